@@ -1,0 +1,84 @@
+"""CountFormer's network: DINOv2 features plus positions, four convolutional stages, a linear head."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from timm.layers import build_sincos2d_pos_embed
+from torch import Tensor, nn
+from torch.nn.functional import interpolate, layer_norm
+
+from counting.backbones import find_backbone
+from counting.encoder import TAPS, Trunk
+
+GRID = 24  # the decoder starts at GRID x GRID and doubles it four times
+DENSITY_GAIN = 60
+
+
+class Prediction(NamedTuple):
+    density: Tensor  # (B, 384, 384) objects per pixel, times DENSITY_GAIN
+    log_sides: Tensor | None  # (B, 2, GRID, GRID) log width and height of objects, in decoder cells
+
+
+def _double(maps: Tensor) -> Tensor:
+    return interpolate(maps, scale_factor=2, mode="bilinear")
+
+
+class CountFormer(nn.Module):
+    def __init__(self, backbone: str, window: int, widths: list[int], frozen: bool) -> None:
+        """`window` is the side in pixels that the encoder is given.
+
+        The paper's network carries its own fine-tuned encoder. A `frozen` one shares the
+        backbone with the other methods, reads four of its blocks, and also estimates sizes.
+        """
+        super().__init__()
+        self.config = {"backbone": backbone, "window": window, "widths": widths, "frozen": frozen}
+        self.backbone, self.window, self.frozen = backbone, window, frozen
+        self.width = find_backbone(backbone).width
+        self.trunk = None if frozen else Trunk(backbone, pretrained=False)
+        self.reduce = (
+            nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(TAPS * self.width, widths[0], 1))
+            if frozen
+            else nn.Identity()
+        )
+        self.stages = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(inputs, outputs, 3, padding=1),
+                nn.GroupNorm(min(8, outputs // 4), outputs),
+                nn.ReLU(),
+            )
+            for inputs, outputs in pairwise([widths[0] if frozen else self.width, *widths])
+        )
+        self.density = nn.Conv2d(widths[-1], 1, 1)
+        self.sides = nn.Conv2d(widths[0], 2, 3, padding=1) if frozen else None
+        with torch.no_grad():
+            self.density.weight *= 0.1
+            self.density.bias.zero_()  # type: ignore[union-attr]
+
+    def encode(self, pixels: Tensor) -> Tensor:
+        """(B, 3, window, window) pixels to (B, cells, cells, C) features, by the network's own encoder."""
+        assert self.trunk is not None
+        cells = self.window // self.trunk.backbone.patch
+        return self.trunk(pixels, self.trunk.positions(cells, cells))[-1].unflatten(
+            1, (cells, cells)
+        )
+
+    def forward(self, features: Tensor) -> Prediction:
+        grid = list(features.shape[1:3])
+        positions = build_sincos2d_pos_embed(grid, self.width, device=features.device).view(
+            *grid, 1, -1
+        )
+        fused = layer_norm(
+            features.unflatten(-1, (-1, self.width)) + positions.to(features), [self.width]
+        )
+        maps = self.reduce(fused.flatten(3).permute(0, 3, 1, 2))
+        first = maps = self.stages[0](interpolate(maps, (GRID, GRID), mode="bilinear"))
+        for stage in self.stages[1:]:
+            maps = stage(_double(maps))
+        # The head is linear, so it may come before the last doubling, where it costs less.
+        density = _double(self.density(maps).float())[:, 0]
+        if self.sides is None:
+            return Prediction(density, None)
+        return Prediction(
+            nn.functional.softplus(density - 0.1, beta=30), self.sides(first).float() + 1
+        )

@@ -1,0 +1,160 @@
+"""Run the refined head over a photo, once for each class, and turn its maps into dots."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool2d, interpolate, max_pool2d, pixel_unshuffle
+
+from counting.geometry import box_sides
+from counting.images import Photo
+from counting.methods.peaks import local_maxima, suppress
+from counting.methods.refined.network import RefinedHead
+from counting.methods.refined.similarity import Examples
+from counting.methods.refined.views import OVERLAP, View, cell_for
+from counting.request import DEFAULT_CLASS, Request
+from counting.result import DOT, Result
+from counting.runtime import Workbench
+from counting.tiles import Mosaic, compact
+
+# Peak heights that become confidences 0, 0.5 (the default cut) and 1.
+HEIGHTS = 0.08, 0.3, 0.85
+CLASH = 0.3  # two dots closer than this share of their object's side are one object
+RESCALE_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One class in one photo."""
+
+    dots: np.ndarray
+    sides: np.ndarray  # of each dot's object, in pixels
+    maps: Tensor  # (2, H, W): the density after and before the threshold
+    object_size: float
+
+
+def scan(head: RefinedHead, view: View, examples: Examples, bench: Workbench) -> Finding:
+    mosaic = Mosaic(view.grid, 2, 6, OVERLAP, bench.device)
+    for window, (features, colours) in zip(
+        view.windows, view.look(bench, view.windows), strict=True
+    ):
+        seen = head(features[None].float(), colours[None], examples)
+        mosaic.add(
+            window,
+            torch.cat([pixel_unshuffle(seen.centres.sigmoid(), 2), seen.density, seen.log_size]),
+        )
+    maps = mosaic.finish()
+    heat, raw = torch.pixel_shuffle(maps[:4], 2), maps[4]
+    heat = avg_pool2d(heat, 3, 1, 1, count_include_pad=False).lerp(heat, 0.5)[0]
+
+    cells, offsets = local_maxima(heat, HEIGHTS[0])
+    columns, rows = torch.from_numpy(cells).to(bench.device).T
+    heights = heat[rows, columns].cpu().numpy()
+    sides = maps[5][rows // 2, columns // 2].exp().cpu().numpy() * view.cell.mean()
+    dots = np.zeros(len(cells), DOT)
+    dots["xy"] = ((cells + 0.5 + offsets) / 4 * view.cell).round(2)
+    dots["confidence"] = np.interp(heights, HEIGHTS, (0, 0.5, 1)).round(3)
+    kept = suppress(dots["xy"], heights, CLASH * sides)
+
+    near_dot = max_pool2d(maps[:4].amax(0, keepdim=True), 5, 1, 2)[0] >= HEIGHTS[1]
+    size = float(examples.sizes[examples.roles > 0].log().mean().exp()) * view.cell.mean()
+    return Finding(dots[kept], sides[kept], torch.stack([raw * near_dot, raw]), size)
+
+
+def scan_other_photo(
+    head: RefinedHead,
+    photo: Photo,
+    source: View,
+    examples: Examples,
+    longest: float,
+    bench: Workbench,
+) -> Finding:
+    """Count with examples from `source`, whose objects may be larger or smaller than this photo's.
+
+    The objects are first taken to fill the same share of both photos. While those found are not
+    of the examples' size, the scale is corrected.
+    """
+    cell = float(source.cell.mean() * np.sqrt(np.prod(photo.size) / np.prod(source.photo.size)))
+    wanted = float(examples.sizes[examples.roles > 0].log().mean().exp())
+    for _ in range(RESCALE_TRIES):
+        view = View.of(photo, source.backbone, cell, longest)
+        finding = scan(head, view, examples, bench)
+        sure = finding.dots["confidence"] >= 0.5
+        if sure.sum() < 3:
+            break
+        cell = float(np.median(finding.sides[sure])) / wanted
+        if 0.75 < cell / view.cell.mean() < 1.4:
+            break
+    return finding
+
+
+def find_class(
+    head: RefinedHead, photo: Photo, request: Request, name: str, bench: Workbench
+) -> Finding:
+    source, prompt = (
+        (request.exemplars.photo, request.exemplars.request)
+        if request.exemplars
+        else (photo, request)
+    )
+    boxes = prompt.classes[name]
+    cell = cell_for(boxes, source.size)
+    longest = float(np.median(box_sides(boxes).max(1))) / cell
+    view = View.of(source, head.backbone, cell, longest)
+
+    rivals = [others for other, others in prompt.classes.items() if other != name]
+    every_box = np.concatenate([boxes, prompt.negatives, *rivals])
+    examples = Examples(
+        view.describe(bench, every_box)[None],
+        torch.tensor(box_sides(every_box) / view.cell, dtype=torch.float32, device=bench.device)[
+            None
+        ],
+        torch.where(torch.arange(len(every_box), device=bench.device) < len(boxes), 1, -1)[None],
+    )
+    if source.key == photo.key:
+        return scan(head, view, examples, bench)
+    return scan_other_photo(head, photo, view, examples, longest, bench)
+
+
+def combine(photo: Photo, request: Request, findings: list[Finding]) -> Result:
+    """One result from each class's finding. An object that two classes claim goes to the surer."""
+    for label, finding in enumerate(findings):
+        finding.dots["label"] = label
+    dots = np.concatenate([finding.dots for finding in findings])
+    sides = np.concatenate([finding.sides for finding in findings])
+    if len(findings) > 1:
+        dots = dots[suppress(dots["xy"], dots["confidence"], 0.45 * sides, dots["label"])]
+    shape = max((finding.maps.shape[1:] for finding in findings), key=torch.Size.numel)
+    maps = sum(
+        interpolate(f.maps[None], shape, mode="area")[0] * f.maps[0].numel() / shape.numel()
+        for f in findings
+    )
+    density, raw = map(compact, maps)  # type: ignore[arg-type]
+    dots = dots[np.lexsort(dots["xy"].T)]
+    return Result(
+        photo,
+        request,
+        density,
+        raw,
+        (0, 0, *photo.size),
+        dots,
+        min(f.object_size for f in findings),
+    )
+
+
+def count(photo: Photo, request: Request, bench: Workbench) -> Result:
+    head = bench.network(RefinedHead, "refined", request.weights, request.backbone)
+    request = replace(request, backbone=head.backbone)
+    if photo.is_blank:
+        return Result.empty(photo, request, "The photo is blank.")
+    if request.find_examples:
+        from counting.methods.countformer import find_examples
+
+        boxes = find_examples(photo, bench)
+        if not len(boxes):
+            return Result.empty(photo, request, "No objects were found. Draw a box around one.")
+        request = replace(request, classes={DEFAULT_CLASS: boxes})
+    names = (request.exemplars.request if request.exemplars else request).classes
+    return combine(
+        photo, request, [find_class(head, photo, request, name, bench) for name in names]
+    )

@@ -1,0 +1,110 @@
+"""What the refined head sees: how each cell of a picture resembles the examples and its neighbours."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool2d, normalize, pad
+from torchvision.ops import roi_align
+
+from counting.encoder import TAPS
+
+PARTS = 3  # a box is described by PARTS x PARTS feature vectors
+PART_WEIGHTS = (1, 2, 1, 2, 6, 2, 1, 2, 1)
+NEIGHBOURS = ((0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0))
+CHANNELS = TAPS * (18 + len(NEIGHBOURS)) + 6
+COLOURS_PER_CELL = 4
+
+
+class Examples(NamedTuple):
+    """K boxes for each of B pictures."""
+
+    parts: Tensor  # (B, K, 9, features + 3 colour channels)
+    sizes: Tensor  # (B, K, 2) width and height in cells
+    roles: Tensor  # (B, K): 1 "count these", -1 "not these", 0 padding
+
+
+def describe_boxes(features: Tensor, colours: Tensor, boxes: Tensor) -> Tensor:
+    """(rows, columns, C) features, their (3, H, W) colours and (K, 4) boxes in cells to (K, 9, C + 3)."""
+    reach = (
+        (boxes[:, :2].floor() - 1).clamp_min(0).long().tolist(),
+        (boxes[:, 2:].ceil() + 1).long().tolist(),
+    )
+    parts = []
+    for box, (left, top), (right, bottom) in zip(boxes, *reach, strict=True):
+        near = features[top:bottom, left:right].permute(2, 0, 1)[None].float()
+        shifted = box - box.new_tensor([left, top, left, top])
+        parts.append(roi_align(near, [shifted[None].to(near)], PARTS, aligned=True))
+    colours = colours[None].float() / 255
+    tints = roi_align(colours, [boxes.to(colours)], PARTS, COLOURS_PER_CELL, aligned=True)
+    return torch.cat([torch.cat(parts), tints], dim=1).flatten(2).transpose(1, 2)
+
+
+def _mean(values: Tensor, chosen: Tensor) -> Tensor:
+    """Over the boxes (axis 2) that are `chosen`."""
+    chosen = chosen.view(len(chosen), 1, -1, *[1] * (values.ndim - 3))
+    return (values * chosen).sum(2) / chosen.sum(2)
+
+
+def _best(values: Tensor, chosen: Tensor) -> Tensor:
+    """Of (B, taps, K, cells) over the boxes that are `chosen`; -1 if none is."""
+    return values.masked_fill(~chosen[:, None, :, None], -1).amax(2)
+
+
+def _neighbour_maps(cells: Tensor, grid: tuple[int, int]) -> list[Tensor]:
+    rows, columns = grid
+    maps = []
+    for down, across in NEIGHBOURS:
+        step = min(down * columns + across, rows * columns)
+        cosine = pad(
+            torch.linalg.vecdot(cells[:, :, : rows * columns - step], cells[:, :, step:]), (0, step)
+        )
+        column = torch.arange(rows * columns, device=cells.device) % columns + across
+        maps.append(cosine * ((column >= 0) & (column < columns)))
+    return maps
+
+
+def similarity_maps(features: Tensor, colours: Tensor, examples: Examples) -> tuple[Tensor, Tensor]:
+    """The head's (B, CHANNELS, rows, columns) input, and the (B, taps, cells, D) unit features."""
+    batch, rows, columns, _ = features.shape
+    wanted, unwanted = examples.roles > 0, examples.roles < 0
+    any_unwanted = unwanted.any(1)[:, None, None]
+    weights = features.new_tensor(PART_WEIGHTS)[:, None] / sum(PART_WEIGHTS)
+
+    raw = features.view(batch, rows * columns, TAPS, -1).transpose(1, 2)
+    mean = raw.mean(2, keepdim=True)
+    cells = normalize((raw - mean).contiguous(), dim=-1)
+    raw_parts = examples.parts[..., :-3].to(raw).unflatten(-1, (TAPS, -1)).permute(0, 3, 1, 2, 4)
+    parts = normalize(raw_parts - mean[:, :, None], dim=-1)
+    prototypes = normalize((parts * weights).sum(3), dim=-1)
+
+    to_parts = (parts.flatten(2, 3) @ cells.mT).unflatten(2, parts.shape[2:4])
+    to_prototypes, to_any_part = prototypes @ cells.mT, to_parts.amax(3)
+    uncentred = _mean(normalize((raw_parts * weights).sum(3), dim=-1), wanted)
+    best, best_part = _best(to_prototypes, wanted), _best(to_any_part, wanted)
+    best_unwanted = _best(to_prototypes, unwanted)
+    maps = [
+        _mean(to_prototypes, wanted),
+        best,
+        best_part,
+        _best(to_parts[:, :, :, PARTS**2 // 2], wanted),
+        (uncentred[:, :, None] @ raw.mT)[:, :, 0] / raw.norm(dim=-1),
+        _mean(prototypes, wanted).square().sum(-1, keepdim=True).expand_as(best),
+        best_unwanted * any_unwanted,
+        (best_unwanted - best) * any_unwanted * 2,
+        (_best(to_any_part, unwanted) - best_part) * any_unwanted * 2,
+        *_mean(to_parts, wanted).unbind(2),
+        *_neighbour_maps(cells, (rows, columns)),
+    ]
+
+    tints = avg_pool2d(colours.float() / 255, COLOURS_PER_CELL).flatten(2).mT
+    closeness = 1 - 2 * torch.cdist((examples.parts[..., -3:] * weights).sum(2), tints).clamp_max(1)
+    tint, unwanted_tint = _best(closeness[:, None], wanted), _best(closeness[:, None], unwanted)
+    maps += [
+        tint,
+        (unwanted_tint - tint) * any_unwanted * 2,
+        (unwanted_tint - tint).sign() * any_unwanted,
+        any_unwanted.expand_as(tint),
+        _mean((examples.sizes[:, None] / 3.3).log(), wanted).mT.expand(-1, -1, rows * columns),
+    ]
+    return torch.cat([one.to(features) for one in maps], dim=1).unflatten(2, (rows, columns)), cells

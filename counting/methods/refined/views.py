@@ -1,0 +1,86 @@
+"""A photo at the scale that suits its objects, split into windows for the backbone."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from counting.backbones import find_backbone
+from counting.geometry import box_sides, typical_side
+from counting.images import Photo
+from counting.methods.refined.similarity import COLOURS_PER_CELL, describe_boxes
+from counting.runtime import Workbench
+from counting.tiles import Window, cover, grid_for
+
+OBJECT_CELLS = 3.3  # an object's side at the working scale
+LARGEST_OBJECT_CELLS = 4.3  # allowed when the photo would otherwise be under SMALL_GRID
+THINNEST_CELLS = 1.5
+SMALLEST_CELL = 1.75  # pixels: enlarging further shows nothing new
+SMALL_GRID = 24
+ONE_WINDOW_CELLS = 1600
+WINDOW, OVERLAP, LONG_OVERLAP = 32, 6, 12
+
+
+def cell_for(boxes: np.ndarray, size: tuple[int, int]) -> float:
+    """The pixels per feature cell that suit objects like `boxes`."""
+    side, thickness = typical_side(boxes), float(np.exp(np.log(box_sides(boxes).min(1)).mean()))
+    finer = min(
+        side / OBJECT_CELLS, thickness / THINNEST_CELLS, math.sqrt(size[0] * size[1]) / SMALL_GRID
+    )
+    return max(finer, side / LARGEST_OBJECT_CELLS, SMALLEST_CELL)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    photo: Photo
+    backbone: str
+    grid: tuple[int, int]
+    windows: list[Window]
+
+    @classmethod
+    def of(cls, photo: Photo, backbone: str, cell: float, longest_object: float) -> "View":
+        """`longest_object` is in cells: windows overlap enough to show such an object whole."""
+        grid = grid_for(photo.size, cell, least=3)
+        if grid[0] * grid[1] <= ONE_WINDOW_CELLS:
+            return cls(photo, backbone, grid, [Window(0, 0, *grid)])
+        return cls(
+            photo,
+            backbone,
+            grid,
+            cover(grid, WINDOW, OVERLAP if longest_object <= 7 else LONG_OVERLAP),
+        )
+
+    @property
+    def cell(self) -> np.ndarray:
+        """A cell's width and height in pixels of the photo."""
+        return np.divide(self.photo.size, self.grid[::-1])
+
+    def look(self, bench: Workbench, windows: Sequence[Window]) -> Iterator[tuple[Tensor, Tensor]]:
+        """Each window's (rows, columns, C) features and (3, 4 * rows, 4 * columns) colours."""
+        patch = find_backbone(self.backbone).patch
+        tiles = [window.tile(self.grid, self.photo.size, patch) for window in windows]
+        for window, features in zip(
+            windows, bench.features(self.photo, self.backbone, tiles, all_taps=True), strict=True
+        ):
+            small = window.tile(self.grid, self.photo.size, COLOURS_PER_CELL)
+            yield features, bench.thumbnail(self.photo, small)
+
+    def describe(self, bench: Workbench, boxes: np.ndarray) -> Tensor:
+        """The parts of each box, taken from the window in which it lies most centrally."""
+        cells = boxes / np.tile(self.cell, 2)
+        corners = np.array([(w.column, w.row) * 2 for w in self.windows])
+        centres = corners[:, :2] + np.array([(w.columns, w.rows) for w in self.windows]) / 2
+        homes = np.abs((cells[:, None, :2] + cells[:, None, 2:]) / 2 - centres).sum(2).argmin(1)
+        used = np.unique(homes)
+        parts = [
+            describe_boxes(
+                features, colours, torch.tensor(cells[homes == home] - corners[home]).float()
+            )
+            for home, (features, colours) in zip(
+                used, self.look(bench, [self.windows[home] for home in used]), strict=True
+            )
+        ]
+        return torch.cat(parts)[np.argsort(np.argsort(homes, kind="stable"))]
