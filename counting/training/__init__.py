@@ -1,0 +1,1 @@
+"""Generated scenes and the training of both learned methods. Inference imports none of it."""
