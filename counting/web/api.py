@@ -1,0 +1,88 @@
+"""The public endpoints, /count and /export."""
+
+import inspect
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from counting.counter import Counter
+from counting.errors import CountingError, InputError
+from counting.export import find_format
+from counting.request import make_request
+from counting.result import Result
+from counting.web.lanes import Job, Lanes, is_slow
+from counting.web.uploads import Uploads
+
+Boxes = list[list[float]]
+OPTIONS = {
+    "boxes": Boxes,
+    "method": str,
+    "backbone": str,
+    "k": int,
+    "negatives": Boxes,
+    "region": list[list[float]],
+    "classes": dict[str, Boxes],
+    "sensitivity": float,
+    "ellipse": bool,
+    "threshold": bool,
+    "find_examples": bool,
+    "fixed_scale": bool,
+}
+
+
+def _publish(endpoint: Any, required: dict[str, Any], returns: Any) -> None:
+    """Gradio reads an endpoint's parameters from its signature, and passes them by position."""
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    parameters = [inspect.Parameter(name, kind, annotation=hint) for name, hint in required.items()]
+    parameters += [
+        inspect.Parameter(name, kind, default=None, annotation=hint | None)
+        for name, hint in OPTIONS.items()
+    ]
+    endpoint.__signature__ = inspect.Signature(parameters, return_annotation=returns)
+    endpoint.__annotations__ = {one.name: one.annotation for one in parameters} | {
+        "return": returns
+    }
+    gr.api(endpoint, api_name=endpoint.__name__, concurrency_id="counts")
+
+
+def add_endpoints(counter: Counter, uploads: Uploads, lanes: Lanes) -> None:
+    def run(image: Any, values: tuple[Any, ...], ending: Any = None) -> Iterator[Any]:
+        """Yield None while the count runs, which lets Gradio notice a caller who has left."""
+        options = dict(zip(OPTIONS, values, strict=True))
+
+        def work(progress: Any) -> Any:
+            result = counter.count(uploads.photo(image["path"]), progress=progress, **options)
+            return result.to_dict() if ending is None else save(result, find_format(str(ending)))
+
+        try:
+            if not isinstance(image, dict) or "path" not in image:
+                raise InputError("Give the image as an uploaded file: handle_file(path) in Python.")
+            make_request(**options)
+            job = Job()
+            yield from (None for _ in lanes.follow(job, work, is_slow(options)))
+            yield job.answer.result()
+        except CountingError as error:
+            raise gr.Error(str(error), print_exception=False) from error
+
+    def save(result: Result, ending: str) -> dict[str, Any]:
+        path = (
+            uploads.folder
+            / secrets.token_hex(32)
+            / f"{Path(result.photo.name).stem[:50]}-counted.{ending}"
+        )
+        result.save(path)
+        return gr.FileData(path=str(path), orig_name=path.name).model_dump()
+
+    def count(image: Any, *values: Any) -> Iterator[Any]:
+        """Count the objects in a photo. Boxes are [x1, y1, x2, y2] in pixels of the upright photo."""
+        yield from run(image, values)
+
+    def export(image: Any, ending: Any, *values: Any) -> Iterator[Any]:
+        """Count, and return a file. The format is png, jpg, csv, json (COCO), npy or counting."""
+        yield from run(image, values, ending or "")
+
+    _publish(count, {"image": gr.FileData}, dict[str, Any])
+    _publish(export, {"image": gr.FileData, "format": str}, gr.FileData)

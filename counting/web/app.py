@@ -1,0 +1,99 @@
+"""Put the app together and serve it."""
+
+import os
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+# Before torch, as ZeroGPU requires. Anywhere else it does nothing.
+import spaces
+
+# isort: split
+import gradio as gr
+from platformdirs import user_data_path
+from starlette.middleware import Middleware
+
+from counting.backbones import DEFAULT_BACKBONE
+from counting.counter import Counter
+from counting.errors import CountingError
+from counting.runtime import Runtime
+from counting.web.api import add_endpoints
+from counting.web.guard import Guard
+from counting.web.lanes import Lanes
+from counting.web.page import add_page
+from counting.web.routes import STATIC, page_routes
+from counting.web.shares import Shares
+from counting.web.uploads import LIFETIME, MAX_UPLOAD_BYTES, Uploads
+from counting.web.zerogpu import ZeroGpuRuntime
+
+MAX_RUNNING, MAX_QUEUED = 24, 100
+SWEEP_EVERY = 60  # seconds
+# System fonts: the default theme would fetch its own from Google.
+THEME = gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
+
+
+def _open_shares() -> Shares:
+    chosen = os.environ.get("COUNTING_DATA_DIR")
+    folder = Path(chosen) if chosen else user_data_path("counting")
+    return Shares(folder / "shares", durable=bool(chosen) or "SPACE_ID" not in os.environ)
+
+
+def _warm_up(runtime: Runtime) -> None:
+    try:
+        runtime.encoder(DEFAULT_BACKBONE)
+    except CountingError as error:
+        print(error)
+
+
+def _tidy(runtime: Runtime, uploads: Uploads, shares: Shares) -> None:
+    while True:
+        runtime.forget_old()
+        uploads.sweep(LIFETIME - SWEEP_EVERY)
+        shares.sweep()
+        time.sleep(SWEEP_EVERY)
+
+
+def serve(host: str | None = None, port: int | None = None, runtime: Runtime | None = None) -> None:
+    """Run the page and the API until interrupted."""
+    runtime = runtime or (
+        ZeroGpuRuntime(spaces.GPU) if spaces.config.Config.zero_gpu else Runtime()
+    )
+    with tempfile.TemporaryDirectory(prefix="counting-") as folder:
+        os.environ["GRADIO_TEMP_DIR"] = folder
+        counter, uploads, lanes, shares = (
+            Counter(runtime=runtime),
+            Uploads(Path(folder)),
+            Lanes(),
+            _open_shares(),
+        )
+        with gr.Blocks(
+            title="Counting",
+            analytics_enabled=False,
+            fill_width=True,
+            delete_cache=(LIFETIME, LIFETIME),
+        ) as app:
+            add_page(counter, uploads, lanes, shares)
+            add_endpoints(counter, uploads, lanes)
+        app.queue(max_size=MAX_QUEUED, default_concurrency_limit=MAX_RUNNING, api_open=False)
+        if not isinstance(runtime, ZeroGpuRuntime):
+            threading.Thread(target=_warm_up, args=[runtime], daemon=True).start()
+        threading.Thread(target=_tidy, args=[runtime, uploads, shares], daemon=True).start()
+        app.launch(
+            server_name=host,
+            server_port=port,
+            share=False,
+            ssr_mode=False,
+            run_history=False,
+            mcp_server=False,
+            enable_monitoring=False,
+            footer_links=[],
+            theme=THEME,
+            favicon_path=STATIC / "icon.svg",
+            max_file_size=MAX_UPLOAD_BYTES,
+            state_session_capacity=200,
+            app_kwargs={
+                "routes": page_routes(uploads, shares),
+                "middleware": [Middleware(Guard, uploads=uploads)],
+            },
+        )

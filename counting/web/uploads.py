@@ -1,0 +1,76 @@
+"""The files that visitors upload: where they may be read from, and when they go."""
+
+import contextlib
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from cachetools import TTLCache
+
+from counting.errors import InputError
+from counting.images import Photo, decode_photo, read_file
+
+LIFETIME = 3600  # seconds
+MAX_UPLOAD_BYTES = 300_000_000
+MAX_FOLDER_BYTES = 3_000_000_000
+DECODED_BYTES = 800_000_000
+
+
+class UploadGoneError(InputError):
+    """The page answers this by uploading its copy again."""
+
+
+class Uploads:
+    def __init__(self, folder: Path, most_bytes: int = MAX_FOLDER_BYTES) -> None:
+        self.folder, self._most_bytes = folder.resolve(), most_bytes
+        self._photos: TTLCache[Path, Photo] = TTLCache(
+            DECODED_BYTES,
+            LIFETIME,
+            getsizeof=lambda photo: photo.pixels.nbytes + len(photo.file or b""),
+        )
+        self._lock = threading.Lock()
+        self._decoding = threading.Semaphore(2)
+
+    def holds(self, path: Any) -> bool:
+        """Whether `path` names a place in the upload folder, and so no URL or other local file."""
+        return (
+            isinstance(path, str)
+            and "\0" not in path
+            and Path(path).is_absolute()
+            and Path(path).resolve().is_relative_to(self.folder)
+        )
+
+    def path(self, path: Any) -> Path:
+        if not self.holds(path) or not Path(path).is_file():
+            raise UploadGoneError(
+                "That file is not on the server, or has expired. Upload it again."
+            )
+        return Path(path)
+
+    def photo(self, path: Any) -> Photo:
+        file = self.path(path)
+        with self._lock:
+            photo = self._photos.get(file)
+        if photo is None:
+            with self._decoding:
+                photo = decode_photo(read_file(file), file.name)
+            with self._lock:
+                self._photos[file] = photo
+        return photo
+
+    def sweep(self, lifetime: float = LIFETIME) -> None:
+        """Delete what has expired, and the oldest files while the folder is over its size."""
+        files = []
+        for path in self.folder.glob("*/*"):
+            with contextlib.suppress(OSError):
+                files.append((path.stat(), path))
+        total = 0
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+            total += status.st_size
+            if total > self._most_bytes or status.st_mtime < time.time() - lifetime:
+                with self._lock:
+                    self._photos.pop(path, None)
+                with contextlib.suppress(OSError):
+                    path.unlink()
+                    path.parent.rmdir()
