@@ -83,6 +83,13 @@ def pencil(rng: Generator, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np
     )
 
 
+def glasses(rng: Generator, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lens = np.hypot((np.abs(x) - 0.6) / 0.5, y / 0.38)
+    frame = np.maximum(np.abs(x) / 1.2, np.abs(y + 0.2) / 0.06)
+    tint = rng.uniform(0.1, 0.5, 3) * (1 + y[..., None])
+    return np.where((lens < 0.85)[..., None], tint, rng.uniform(0, 0.3, 3)), np.minimum(lens, frame)
+
+
 def _sprite(
     rng: Generator, painter: Painter, side: int, turn: float
 ) -> tuple[np.ndarray, np.ndarray]:

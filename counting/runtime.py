@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from cachetools import LRUCache, TTLCache
 from torch import Tensor
@@ -118,6 +119,7 @@ class Workbench:
 
     runtime: Runtime
     progress: Progress = no_progress
+    _loading_seconds: float = 0  # left out of a result's time, so that backbones compare fairly
     _pictures: dict[str, Tensor] = field(default_factory=dict)
 
     @property
@@ -135,11 +137,12 @@ class Workbench:
             raise ModelError(
                 "Ran out of memory. Try a smaller backbone, a lower k or a smaller photo."
             ) from error
+        if not np.isfinite(result.raw_density).all():
+            raise ModelError("The model's numbers overflowed on this photo. Try another backbone.")
         if request.region is not None:
             result = result.masked(request.region)
-        return replace(
-            result, notes=photo.notes + result.notes, seconds=time.perf_counter() - began
-        )
+        seconds = time.perf_counter() - began - self._loading_seconds
+        return replace(result, notes=photo.notes + result.notes, seconds=seconds)
 
     def network(
         self, build: Callable[..., Network], method: str, weights: str | None, backbone: str | None
@@ -189,7 +192,10 @@ class Workbench:
             yield from (found[tile] for tile in tiles[start : start + batch])  # type: ignore[misc]
 
     def encode(self, photo: Photo, backbone: str, tiles: Sequence[Tile], all_taps: bool) -> Tensor:
-        encoder, pixels = self.runtime.encoder(backbone, self.progress), self.pixels(photo, tiles)
+        began = time.perf_counter()
+        encoder = self.runtime.encoder(backbone, self.progress)
+        self._loading_seconds += time.perf_counter() - began
+        pixels = self.pixels(photo, tiles)
         began = time.perf_counter()
         features = encoder(pixels, all_taps)
         if self.device.type == "cpu":  # a GPU returns before it has finished

@@ -12,6 +12,8 @@ from torch.nn.functional import interpolate
 from counting.errors import InputError
 from counting.limits import MAX_CELLS
 
+STEPS_PER_OCTAVE = 3
+
 
 class Tile(NamedTuple):
     """A rectangle of the photo, and the size that it is given."""
@@ -56,22 +58,26 @@ def cut(picture: Tensor, tile: Tile) -> Tensor:
     piece = picture[:, :, tile.top : tile.bottom, tile.left : tile.right]
     if piece.device.type == "cpu":
         return interpolate(piece, (tile.height, tile.width), mode="bicubic", antialias=True)
-    for size in ((piece.shape[2], tile.width), (tile.height, tile.width)):
+    return resize_in_floats(piece, tile.height, tile.width)
+
+
+def resize_in_floats(piece: Tensor, height: int, width: int) -> Tensor:
+    """For a GPU, which has no 8-bit filter. Rounding after each axis keeps the result Pillow's."""
+    for size in ((piece.shape[2], width), (height, width)):
         piece = (
             interpolate(piece.float(), size, mode="bicubic", antialias=True).round_().clamp_(0, 255)
         )
     return piece.byte()
 
 
-def grid_for(
-    size: tuple[int, int], cell: float, least: int, steps_per_octave: int = 3
-) -> tuple[int, int]:
-    """Rows and columns that cover a photo with cells of about `cell` pixels.
+def grid_for(size: tuple[int, int], cell: float | np.ndarray, least: int) -> tuple[int, int]:
+    """Rows and columns that cover a photo with cells of about `cell` pixels (or width and height).
 
     Scales come in steps, so a small change of `cell` usually reuses cached features.
     """
-    long_side = 2 ** (round(math.log2(max(size) / cell) * steps_per_octave) / steps_per_octave)
-    columns, rows = (max(least, round(long_side * length / max(size))) for length in size)
+    cells = np.divide(size, cell)
+    long_side = 2 ** (round(math.log2(cells.max()) * STEPS_PER_OCTAVE) / STEPS_PER_OCTAVE)
+    columns, rows = (max(least, round(long_side * length / cells.max())) for length in cells)
     if rows * columns > MAX_CELLS:
         raise InputError(
             f"The objects are too small for a photo this large: it needs {rows * columns:,} feature "
@@ -124,7 +130,7 @@ class Mosaic:
 
 def compact(density: Tensor, most_cells: int = 250_000) -> np.ndarray:
     """A density map summed over blocks until it is small enough to send and store."""
-    rows, columns = density.shape
+    density, (rows, columns) = density.cpu(), density.shape
     block = math.ceil(math.sqrt(rows * columns / most_cells))
     if block > 1:
         total = density.sum()
@@ -132,4 +138,4 @@ def compact(density: Tensor, most_cells: int = 250_000) -> np.ndarray:
             density[None, None], (math.ceil(rows / block), math.ceil(columns / block)), mode="area"
         )[0, 0]
         density = density * total / density.sum().clamp_min(1e-12)
-    return density.cpu().numpy().copy()
+    return density.numpy().copy()

@@ -35,8 +35,9 @@ def locate_weights(source: str | None, method: str) -> Path:
     if source is None:
         return Path(__file__).parent / "methods" / method / "weights.safetensors"
     path = Path(source)
-    if path.exists():
-        return path / "weights.safetensors" if path.is_dir() else path
+    path = path / "weights.safetensors" if path.is_dir() else path
+    if path.is_file():
+        return path
     if path.suffix == ".safetensors" or source.count("/") != 1:
         raise InputError(
             f"There are no weights at {source}. Give a file, or a Hub repository as USER/NAME."

@@ -92,7 +92,7 @@ def densities(features: Tensor, boxes: np.ndarray, ellipse: bool) -> Tensor:
     # In the authors' order, so that a product that should be whole truncates as theirs does.
     scaled = _at_least_one_cell(np.trunc(boxes * np.tile(size / len(features), 2)), size)
     per_object = torch.stack([(align(response, box) * mask(box)).sum() for box in scaled]).mean()
-    if not per_object > 0:  # a box as large as the photo: there is one object, and no place for it
+    if per_object == 0:  # a box as large as the photo: there is one object, and no place for it
         return torch.full_like(response, 1 / response.numel())
     return response / per_object
 

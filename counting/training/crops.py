@@ -29,7 +29,11 @@ class LabelledCrops:
         rng = np.random.default_rng([self.seed, number])
         sample = self.samples[number * len(self.samples) // self.length]
         photo = sample.photo()
-        zoom = PATCH / cell_for(sample.boxes, photo.size) * np.exp(rng.uniform(-0.2, 0.2))
+        zoom = (
+            PATCH
+            / cell_for(sample.boxes, photo.size).prod() ** 0.5
+            * np.exp(rng.uniform(-0.2, 0.2))
+        )
         anchor = sample.points[rng.integers(len(sample.points))] * zoom
         corner = anchor - rng.uniform(0.15, 0.85, 2) * self.side
         corner = corner.clip(0, np.maximum(np.multiply(photo.size, zoom) - self.side, 0))

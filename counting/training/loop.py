@@ -27,8 +27,8 @@ class Training:
     loss: Callable[[int, np.random.Generator], Tensor]  # of the batch for a step
     steps: int
     settings: dict[str, Any]  # a checkpoint resumes only a run with the same settings
-    seed: int = 0
-    checkpoint_every: int = 100
+    seed: int
+    checkpoint_every: int
     validate: Callable[[], float] | None = None  # with it, the checkpoint of lowest error is kept
 
 

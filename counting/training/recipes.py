@@ -33,6 +33,7 @@ MIXED = SceneRecipe(SIDE, (31, 66), look_alike=0.13, other_kind=0.4, siblings=Tr
 ANY_SIZE = SceneRecipe(SIDE, (7, 230), empty=0.08)
 CROPS_PER_PHOTO = 24
 PAPER_EPOCHS = 200
+CHECKPOINT_EVERY = 100  # steps
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,33 @@ class Run:
         return {
             name: str(value) for name, value in asdict(self).items() if name not in ("out", "cache")
         }
+
+    def fit(
+        self,
+        method: str,
+        network: Any,
+        optimiser: Any,
+        loss: Any,
+        steps: int,
+        every: int = 0,
+        validate: Any = None,
+    ) -> Path:
+        """`steps` is the recipe's number, which the run may override."""
+        every = every or CHECKPOINT_EVERY
+        return fit(
+            Training(
+                method,
+                network,
+                optimiser,
+                loss,
+                self.steps or steps,
+                self.settings,
+                self.seed,
+                every,
+                validate,
+            ),
+            self.out,
+        )
 
     def frozen_backbone(self) -> str:
         backbone = self.backbone or DEFAULT_BACKBONE
@@ -95,10 +123,7 @@ def train_refined(run: Run) -> Path:
         )
 
     optimiser = _muon(head, run.rate or 4e-3)
-    return fit(
-        Training("refined", head, optimiser, loss, run.steps or 14_000, run.settings, run.seed),
-        run.out,
-    )
+    return run.fit("refined", head, optimiser, loss, 14_000)
 
 
 def fine_tune_refined(run: Run, data: Path) -> Path:
@@ -122,10 +147,7 @@ def fine_tune_refined(run: Run, data: Path) -> Path:
         )
 
     optimiser = _muon(head, run.rate or 3e-4)
-    return fit(
-        Training("refined", head, optimiser, loss, run.steps or 400, run.settings, run.seed),
-        run.out,
-    )
+    return run.fit("refined", head, optimiser, loss, 400)
 
 
 def train_countformer(run: Run) -> Path:
@@ -145,12 +167,7 @@ def train_countformer(run: Run) -> Path:
         return countformer.scenes_loss(network, batch, best_device())
 
     optimiser = _muon(network, run.rate or 3e-3)
-    return fit(
-        Training(
-            "countformer", network, optimiser, loss, run.steps or 5000, run.settings, run.seed
-        ),
-        run.out,
-    )
+    return run.fit("countformer", network, optimiser, loss, 5000)
 
 
 def train_paper_countformer(run: Run, data: Path) -> Path:
@@ -186,13 +203,9 @@ def train_paper_countformer(run: Run, data: Path) -> Path:
     optimiser = torch.optim.AdamW(
         network.parameters(), run.rate or 6.25e-6, (0.9, 0.95), weight_decay=0.05
     )
-    steps = run.steps or PAPER_EPOCHS * per_epoch
     every = per_epoch * math.ceil(10 / per_epoch)  # each epoch, unless an epoch is only a few steps
-    return fit(
-        Training(
-            "countformer", network, optimiser, loss, steps, run.settings, run.seed, every, validate
-        ),
-        run.out,
+    return run.fit(
+        "countformer", network, optimiser, loss, PAPER_EPOCHS * per_epoch, every, validate
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
 from PIL import Image
-from pydantic import Field, ValidationError, validate_call
+from pydantic import BaseModel, Field, ValidationError, validate_call
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
@@ -37,6 +37,13 @@ def _jpeg(pixels: np.ndarray) -> bytes:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=90)
     return file.getvalue()
+
+
+class TableRow(BaseModel):
+    image: str
+    count: int | float | None
+    counts: dict[str, int] = {}
+    error: str | None = None
 
 
 class Actions:
@@ -82,14 +89,8 @@ class Actions:
     def figure(self, photo: str, document: Any, raw: bool) -> bytes:
         return comparison_figure(*self._job(photo, document), raw)
 
-    def table(
-        self,
-        rows: Annotated[
-            list[dict[str, dict[str, float | int] | str | int | float | None]],
-            Field(max_length=MAX_BATCH),
-        ],
-    ) -> bytes:
-        return batch_csv(rows)
+    def table(self, rows: Annotated[list[TableRow], Field(max_length=MAX_BATCH)]) -> bytes:
+        return batch_csv([row.model_dump() for row in rows])
 
     def open_project(self, photo: str) -> dict[str, Any]:
         return self._opened(self._uploads.path(photo))

@@ -18,8 +18,8 @@ from counting.result import DOT, Result
 from counting.runtime import Workbench
 from counting.tiles import Mosaic, compact
 
-# Peak heights that become confidences 0, 0.5 (the default cut) and 1.
-HEIGHTS = 0.08, 0.3, 0.85
+FAINTEST, USUAL_CUT, CLEAREST = 0.08, 0.3, 0.85  # peak heights of confidence 0, 0.5 and 1
+LOWEST_CUT, CUT_SHARE = 0.14, 0.6  # see cut_for
 CLASH = 0.3  # two dots closer than this share of their object's side are one object
 RESCALE_TRIES = 3
 
@@ -34,7 +34,19 @@ class Finding:
     object_size: float
 
 
-def scan(head: RefinedHead, view: View, examples: Examples, bench: Workbench) -> Finding:
+def cut_for(points: np.ndarray, heights: np.ndarray, boxes: np.ndarray) -> float:
+    """The height that a peak needs. It is lowered if even the boxed objects give weak peaks."""
+    boxed = ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(2)
+    known = (heights * boxed).max(1, initial=0)
+    if not known.any():
+        return USUAL_CUT
+    return float(np.clip(CUT_SHARE * np.median(known[known > 0]), LOWEST_CUT, USUAL_CUT))
+
+
+def scan(
+    head: RefinedHead, view: View, examples: Examples, boxes: np.ndarray, bench: Workbench
+) -> Finding:
+    """`boxes` are those of the wanted examples that lie in this photo."""
     mosaic = Mosaic(view.grid, 2, 6, OVERLAP, bench.device)
     for window, (features, colours) in zip(
         view.windows, view.look(bench, view.windows), strict=True
@@ -48,18 +60,19 @@ def scan(head: RefinedHead, view: View, examples: Examples, bench: Workbench) ->
     heat, raw = torch.pixel_shuffle(maps[:4], 2), maps[4]
     heat = avg_pool2d(heat, 3, 1, 1, count_include_pad=False).lerp(heat, 0.5)[0]
 
-    cells, offsets = local_maxima(heat, HEIGHTS[0])
+    cells, offsets = local_maxima(heat, FAINTEST)
     columns, rows = torch.from_numpy(cells).to(bench.device).T
     heights = heat[rows, columns].cpu().numpy()
-    sides = maps[5][rows // 2, columns // 2].exp().cpu().numpy() * view.cell.mean()
+    sides = maps[5][rows // 2, columns // 2].exp().cpu().numpy() * view.scale
     dots = np.zeros(len(cells), DOT)
     dots["xy"] = ((cells + 0.5 + offsets) / 4 * view.cell).round(2)
-    dots["confidence"] = np.interp(heights, HEIGHTS, (0, 0.5, 1)).round(3)
+    cut = cut_for(dots["xy"], heights, boxes)
+    dots["confidence"] = np.interp(heights, (FAINTEST, cut, CLEAREST), (0, 0.5, 1)).round(3)
     kept = suppress(dots["xy"], heights, CLASH * sides)
 
-    near_dot = max_pool2d(maps[:4].amax(0, keepdim=True), 5, 1, 2)[0] >= HEIGHTS[1]
-    size = float(examples.sizes[examples.roles > 0].log().mean().exp()) * view.cell.mean()
-    return Finding(dots[kept], sides[kept], torch.stack([raw * near_dot, raw]), size)
+    near_dot = max_pool2d(maps[:4].amax(0, keepdim=True), 5, 1, 2)[0] >= cut
+    size = float(examples.sizes[examples.roles > 0].log().mean().exp()) * view.scale
+    return Finding(dots[kept], sides[kept], torch.stack([raw * near_dot, raw]).cpu(), size)
 
 
 def scan_other_photo(
@@ -75,17 +88,18 @@ def scan_other_photo(
     The objects are first taken to fill the same share of both photos. While those found are not
     of the examples' size, the scale is corrected.
     """
-    cell = float(source.cell.mean() * np.sqrt(np.prod(photo.size) / np.prod(source.photo.size)))
+    cell = source.cell * np.sqrt(np.prod(photo.size) / np.prod(source.photo.size))
     wanted = float(examples.sizes[examples.roles > 0].log().mean().exp())
     for _ in range(RESCALE_TRIES):
         view = View.of(photo, source.backbone, cell, longest)
-        finding = scan(head, view, examples, bench)
+        finding = scan(head, view, examples, np.zeros((0, 4)), bench)
         sure = finding.dots["confidence"] >= 0.5
         if sure.sum() < 3:
             break
-        cell = float(np.median(finding.sides[sure])) / wanted
-        if 0.75 < cell / view.cell.mean() < 1.4:
+        change = np.median(finding.sides[sure]) / view.scale / wanted
+        if 0.75 < change < 1.4:
             break
+        cell = view.cell * change
     return finding
 
 
@@ -99,7 +113,7 @@ def find_class(
     )
     boxes = prompt.classes[name]
     cell = cell_for(boxes, source.size)
-    longest = float(np.median(box_sides(boxes).max(1))) / cell
+    longest = float(np.median((box_sides(boxes) / cell).max(1)))
     view = View.of(source, head.backbone, cell, longest)
 
     rivals = [others for other, others in prompt.classes.items() if other != name]
@@ -112,7 +126,7 @@ def find_class(
         torch.where(torch.arange(len(every_box), device=bench.device) < len(boxes), 1, -1)[None],
     )
     if source.key == photo.key:
-        return scan(head, view, examples, bench)
+        return scan(head, view, examples, boxes, bench)
     return scan_other_photo(head, photo, view, examples, longest, bench)
 
 

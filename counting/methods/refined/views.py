@@ -18,19 +18,28 @@ from counting.tiles import Window, cover, grid_for
 OBJECT_CELLS = 3.3  # an object's side at the working scale
 LARGEST_OBJECT_CELLS = 4.3  # allowed when the photo would otherwise be under SMALL_GRID
 THINNEST_CELLS = 1.5
+LONGEST_SHAPE, MOST_STRETCH = 2.5, 4  # length to thickness, and how far it may be reduced
 SMALLEST_CELL = 1.75  # pixels: enlarging further shows nothing new
 SMALL_GRID = 24
 ONE_WINDOW_CELLS = 1600
 WINDOW, OVERLAP, LONG_OVERLAP = 32, 6, 12
 
 
-def cell_for(boxes: np.ndarray, size: tuple[int, int]) -> float:
-    """The pixels per feature cell that suit objects like `boxes`."""
-    side, thickness = typical_side(boxes), float(np.exp(np.log(box_sides(boxes).min(1)).mean()))
+def cell_for(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The width and height, in pixels, of a feature cell that suits objects like `boxes`.
+
+    Long objects that all lie one way are shortened, as the centre of a long one is hard to place.
+    """
+    shape = np.exp(np.log(box_sides(boxes)).mean(0))
+    stretch = np.clip(shape.max() / shape.min() / LONGEST_SHAPE, 1, MOST_STRETCH)
+    stretch = 2 ** (np.round(2 * np.log2(stretch)) / 2)  # in steps, like the scale
+    proportions = np.where(shape == shape.max(), stretch, 1) / np.sqrt(stretch)
+    side = typical_side(boxes)
+    thickness = np.exp(np.log((box_sides(boxes) / proportions).min(1)).mean())
     finer = min(
         side / OBJECT_CELLS, thickness / THINNEST_CELLS, math.sqrt(size[0] * size[1]) / SMALL_GRID
     )
-    return max(finer, side / LARGEST_OBJECT_CELLS, SMALLEST_CELL)
+    return max(finer, side / LARGEST_OBJECT_CELLS, SMALLEST_CELL) * proportions
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +50,7 @@ class View:
     windows: list[Window]
 
     @classmethod
-    def of(cls, photo: Photo, backbone: str, cell: float, longest_object: float) -> "View":
+    def of(cls, photo: Photo, backbone: str, cell: np.ndarray, longest_object: float) -> "View":
         """`longest_object` is in cells: windows overlap enough to show such an object whole."""
         grid = grid_for(photo.size, cell, least=3)
         if grid[0] * grid[1] <= ONE_WINDOW_CELLS:
@@ -57,6 +66,11 @@ class View:
     def cell(self) -> np.ndarray:
         """A cell's width and height in pixels of the photo."""
         return np.divide(self.photo.size, self.grid[::-1])
+
+    @property
+    def scale(self) -> float:
+        """Pixels to a cell, as a geometric mean."""
+        return float(np.sqrt(self.cell.prod()))
 
     def look(self, bench: Workbench, windows: Sequence[Window]) -> Iterator[tuple[Tensor, Tensor]]:
         """Each window's (rows, columns, C) features and (3, 4 * rows, 4 * columns) colours."""

@@ -15,6 +15,7 @@ export async function opening(load) {
     const { photo, doc } = await load();
     if (mine !== latest) return;
     open(photo, doc);
+    window.scrollTo(0, 0);
     if (doc.panels.length) $("#show-compare").click();
   } finally {
     if (mine === latest) update({ opening: false });

@@ -1,0 +1,69 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from counting import hub
+from counting.backbones import BACKBONES
+from counting.encoder import Trunk, compile_for_cpu
+from tests.conftest import COIN_ARGUMENTS
+
+
+@pytest.mark.parametrize("name", BACKBONES)
+@torch.no_grad()
+def test_the_compiled_graph_gives_timms_features(name):
+    """With random weights, so that nothing is downloaded."""
+    torch.manual_seed(0)
+    backbone, trunk = BACKBONES[name], Trunk(name, pretrained=False).eval()
+    pixels = torch.randint(256, (1, 3, 5 * backbone.patch, 7 * backbone.patch), dtype=torch.uint8)
+    normalised = (pixels - trunk.mean) / trunk.std
+    if backbone.depth:
+        expected = trunk.model.forward_features(normalised)[:, trunk.model.num_prefix_tokens :]
+    else:
+        expected = trunk.model(normalised)[0].flatten(2).mT
+    features = compile_for_cpu(trunk)(pixels, trunk.positions(5, 7))[-1]
+    assert features.shape == (1, 35, backbone.width)
+    assert torch.cosine_similarity(features, expected, dim=-1).min() > 0.995
+
+
+def test_resnet_weights_in_the_transformers_layout_fill_every_layer():
+    """Microsoft's ResNet-50 has the layout of DINO's, and timm publishes the same weights."""
+    from safetensors.torch import load_file
+
+    model = hub.build_model("dino-resnet50", pretrained=False)
+    hub.load_transformers_resnet(
+        model, load_file(hub.fetch("microsoft/resnet-50", "model.safetensors"))
+    )
+    timms = load_file(hub.fetch("timm/resnet50.a1_in1k", "model.safetensors"))
+    assert all(torch.equal(value, timms[key]) for key, value in model.state_dict().items())
+
+
+def run_offline(coins, **environment):
+    arguments = [sys.executable, "-m", "counting", "count", coins, *COIN_ARGUMENTS]
+    return subprocess.run(
+        arguments,
+        env=os.environ | {"HF_HUB_OFFLINE": "1"} | environment,
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_a_cached_model_works_offline(coins, coin_result):
+    assert run_offline(coins).stdout == "coins.png: 24 (refined)\n"
+
+
+def test_a_failed_download_names_the_model_and_the_remedy(coins, tmp_path):
+    failed = run_offline(coins, HF_HUB_CACHE=str(tmp_path))
+    assert failed.returncode == 1
+    assert "hf download timm/vit_small_patch14_reg4_dinov2.lvd142m" in failed.stderr
+    assert len(failed.stderr.splitlines()) == 1
+
+
+def test_openvino_cannot_send_telemetry(coin_result, counter):
+    if counter.runtime.device.type != "cpu":
+        pytest.skip("OpenVINO runs only on the CPU")
+    from openvino.tools.ovc import telemetry_utils
+
+    assert telemetry_utils.tm.__name__.endswith("telemetry_stub")

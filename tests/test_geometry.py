@@ -1,0 +1,73 @@
+from itertools import pairwise
+
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from counting.geometry import clip_boxes, inside, parse_boxes, parse_region
+from counting.methods.countingdino import halve
+from counting.tiles import Mosaic, Tile, as_tensor, compact, cover, cut, resize_in_floats
+
+place = st.integers(-50, 90)
+length = st.integers(60, 200)
+
+
+@given(place, place, length, length, st.booleans(), st.booleans())
+def test_any_two_corners_give_the_same_box_inside_the_photo(x, y, width, height, swap_x, swap_y):
+    xs, ys = [x, x + width][:: 1 - 2 * swap_x], [y, y + height][:: 1 - 2 * swap_y]
+    box = clip_boxes(parse_boxes([(xs[0], ys[0], xs[1], ys[1])]), (100, 100))[0]
+    assert box.tolist() == [max(x, 0), max(y, 0), min(x + width, 100), min(y + height, 100)]
+
+
+@given(st.lists(st.integers(1, 19), min_size=2, max_size=6))
+def test_regions_that_split_a_photo_hold_each_point_once(cuts):
+    border = list(zip(cuts, np.linspace(0, 20, len(cuts)), strict=True))
+    halves = (
+        parse_region([(0, 0), *border, (0, 20)]),
+        parse_region([(20, 20), *border[::-1], (20, 0)]),
+    )
+    x, y = np.meshgrid(np.arange(0, 20, 0.5), np.arange(0, 20, 0.5))
+    assert (inside(halves[0], x, y) ^ inside(halves[1], x, y)).all()
+
+
+def test_two_corners_are_a_rectangle():
+    assert inside(
+        parse_region([(9, 9), (2, 3)]), np.array([5, 1, 5]), np.array([5, 5, 10])
+    ).tolist() == [True, False, False]
+
+
+@given(st.integers(8, 5000), st.integers(0, 3))
+def test_halving_covers_a_side_exactly(side, k):
+    spans = halve(side, k)
+    assert (len(spans), spans[0][0], spans[-1][1]) == (2**k, 0, side)
+    assert all(first[1] == second[0] for first, second in pairwise(spans))
+
+
+@given(st.integers(3, 150), st.integers(3, 150), st.sampled_from([6, 12]))
+def test_windows_blend_back_into_the_map_they_were_cut_from(rows, columns, overlap):
+    whole = torch.arange(rows * columns * 4.0).view(1, 2 * rows, 2 * columns)
+    mosaic = Mosaic((rows, columns), 2, 1, overlap, whole.device)
+    for window in cover((rows, columns), 32, overlap):
+        top, left, height, width = (2 * value for value in window)
+        assert max(height, width) <= 64
+        mosaic.add(window, whole[:, top : top + height, left : left + width])
+    assert torch.allclose(mosaic.finish(), whole, rtol=1e-4)
+
+
+@given(st.integers(1, 90), st.integers(1, 90))
+def test_compacting_a_density_keeps_its_sum(rows, columns):
+    density = torch.rand(rows, columns, generator=torch.Generator().manual_seed(0))
+    assert np.isclose(compact(density, 200).sum(), density.sum(), rtol=1e-4)
+
+
+@given(st.integers(5, 200), st.integers(5, 200))
+def test_tiles_are_resized_as_pillow_does(width, height):
+    pixels = np.random.default_rng(0).integers(0, 256, (80, 100, 3), np.uint8)
+    ours = cut(as_tensor(pixels), Tile(7, 3, 90, 70, width, height))[0].permute(1, 2, 0).numpy()
+    theirs = Image.fromarray(pixels[3:70, 7:90]).resize((width, height), Image.Resampling.BICUBIC)
+    on_a_gpu = (
+        resize_in_floats(as_tensor(pixels[3:70, 7:90]), height, width)[0].permute(1, 2, 0).numpy()
+    )
+    assert max(np.abs(one.astype(int) - theirs).mean() for one in (ours, on_a_gpu)) < 0.5

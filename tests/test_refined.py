@@ -1,0 +1,116 @@
+import pickle
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks import pictures
+from counting import Counter, Exemplars, InputError
+from counting.evaluation.metrics import point_f1
+from counting.runtime import Runtime
+from tests.conftest import COIN_BOXES, PILLS
+
+
+def test_the_coins_are_24_dots(coin_result):
+    assert (coin_result.method, coin_result.count, coin_result.points.shape) == (
+        "refined",
+        24,
+        (24, 2),
+    )
+    assert isinstance(coin_result.count, int)
+    assert coin_result.raw_density.sum() >= coin_result.density.sum() == pytest.approx(24, rel=0.15)
+    assert pickle.loads(pickle.dumps(coin_result)).count == 24
+
+
+@pytest.mark.parametrize("box", COIN_BOXES)
+def test_one_box_is_enough(counter, coins, box):
+    assert counter.count(coins, [box]).count == 24
+
+
+@pytest.mark.parametrize("side", [40, 250])
+def test_one_object(counter, side):
+    picture = pictures.scatter((400, 400), 1, side, PILLS[:1])
+    assert counter.count(picture.pixels, picture.examples()).count == 1
+
+
+def test_long_thin_objects(counter):
+    places = np.array([(x, y) for x in (170, 480) for y in range(150, 560, 40)])
+    picture = pictures.scatter(
+        (660, 720), len(places), 220, [pictures.pencil], turn=0.04, places=places, shadow=0.2
+    )
+    assert counter.count(picture.pixels, picture.examples()).count == len(places)
+
+
+def test_objects_cut_by_the_border_count(counter):
+    places = np.array([(x, y) for x in range(50, 400, 80) for y in range(50, 400, 80)])
+    picture = pictures.scatter((420, 420), 25, 56, PILLS[:1], places=places)
+    assert counter.count(picture.pixels[48:372, 48:372], picture.boxes[[6, 12]] - 48).count == 25
+
+
+def test_windows_leave_no_seams_even_when_the_cache_holds_few_of_them():
+    picture = pictures.scatter((900, 700), 420, 26)
+    stages = []
+    counter = Counter(runtime=Runtime(feature_bytes=8_000_000))
+    result = counter.count(
+        picture.pixels, picture.examples(), progress=lambda *step: stages.append(step)
+    )
+    assert stages[-1][2] > 12
+    assert point_f1(result.points, picture.points, 8) > 0.995
+
+
+def test_sensitivity_only_adds_dots(counter):
+    picture = pictures.scatter((400, 300), 150, 40, gap=0.45)
+    dots = [
+        set(map(tuple, counter.count(picture.pixels, picture.examples(), sensitivity=level).points))
+        for level in (0.1, 0.5, 0.9)
+    ]
+    assert dots[0] < dots[1] < dots[2]
+
+
+@pytest.mark.parametrize("kind", [0, 1])
+def test_negatives_leave_out_the_other_colour(counter, two_colours, kind):
+    result = counter.count(
+        two_colours.pixels, two_colours.examples(kind), negatives=two_colours.examples(1 - kind, 2)
+    )
+    assert point_f1(result.points, two_colours.points[two_colours.kinds == kind], 15) > 0.95
+
+
+def test_classes_have_their_own_totals(counter, two_colours):
+    classes = {"red": two_colours.examples(0), "yellow": two_colours.examples(1)}
+    assert counter.count(two_colours.pixels, classes=classes).counts == {"red": 20, "yellow": 20}
+
+
+def test_no_object_is_counted_for_two_classes(counter, coins):
+    assert counter.count(coins, classes={"a": COIN_BOXES[:2], "b": COIN_BOXES[2:]}).count <= 24
+
+
+@pytest.mark.parametrize("options", [{"boxes": COIN_BOXES}, {"boxes": COIN_BOXES, "k": 0}, {}])
+def test_regions_that_split_a_photo_sum_to_the_whole(counter, coins, options):
+    halves = [(0, 0), (384, 0), (0, 303)], [(384, 0), (384, 303), (0, 303)]
+    parts = [counter.count(coins, region=half, **options).count for half in halves]
+    assert min(parts) > 5
+    assert sum(parts) == pytest.approx(counter.count(coins, **options).count)
+
+
+@pytest.mark.parametrize(
+    ("size", "side"), [((500, 400), 40), ((1000, 800), 80), ((500, 400), 22), ((500, 400), 66)]
+)
+def test_examples_from_another_photo_at_another_scale(counter, size, side, tmp_path):
+    source = pictures.scatter((500, 400), 30, 40)
+    Exemplars(source.pixels, source.examples()).save(tmp_path / "seeds.counting")
+    target = pictures.scatter(size, 20, side, ground=(90, 90, 80), random_seed=3)
+    result = counter.count(target.pixels, exemplars=Exemplars.load(tmp_path / "seeds.counting"))
+    assert result.count == len(target.points)
+
+
+def test_examples_find_nothing_in_a_photo_without_their_kind(counter, coins):
+    source = pictures.scatter((500, 400), 30, 40)
+    nothing = cv2.GaussianBlur(
+        np.random.default_rng(0).integers(0, 256, (400, 500, 3), np.uint8), (0, 0), 3
+    )
+    assert counter.count(nothing, exemplars=Exemplars(source.pixels, source.examples())).count == 0
+
+
+def test_objects_too_small_for_a_huge_photo_are_refused_at_once(counter):
+    with pytest.raises(InputError, match="too small for a photo this large"):
+        counter.count(np.eye(5000, dtype=np.uint8), [(0, 0, 3, 3)])

@@ -1,0 +1,131 @@
+import json
+import re
+import subprocess
+import sys
+import threading
+import urllib.error
+import urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
+
+from benchmarks.harness import ROOT
+from counting.project import read_project
+from tests.conftest import COIN_BOXES, saved
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    return Client(server.url, verbose=False, analytics_enabled=False)
+
+
+@pytest.mark.parametrize(
+    "options", [{"boxes": COIN_BOXES}, {"boxes": COIN_BOXES, "k": 0}, {}, {"find_examples": True}]
+)
+def test_count_gives_pythons_answer(client, counter, coins, options):
+    answer = client.predict(image=handle_file(coins), api_name="/count", **options)
+    assert answer | {"seconds": 0} == counter.count(coins, **options).to_dict() | {"seconds": 0}
+
+
+def test_classes_negatives_regions_and_exports(client, two_colours, tmp_path):
+    image, (red, yellow) = (
+        handle_file(saved(two_colours, tmp_path / "pills.png")),
+        map(two_colours.examples, (0, 1)),
+    )
+    assert client.predict(image=image, classes={"a": red, "b": yellow}, api_name="/count")[
+        "counts"
+    ] == {"a": 20, "b": 20}
+    file = client.predict(
+        image=image,
+        format="counting",
+        boxes=red,
+        negatives=yellow,
+        region=[[0, 0], [640, 480]],
+        api_name="/export",
+    )
+    assert read_project(Path(file))[1].totals() == [("objects", 20)]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"boxes": [[1, 2, 1, 9]]}, "flat"),
+        ({"boxes": COIN_BOXES, "backbone": "evil/model"}, "Unknown backbone"),
+        ({"image": None}, "uploaded file"),
+    ],
+)
+def test_bad_input_names_the_cause(client, coins, options, cause):
+    with pytest.raises(AppError, match=cause):
+        client.predict(**{"image": handle_file(coins)} | options, api_name="/count")
+
+
+@pytest.mark.parametrize(
+    ("language", "program"), [("python", [sys.executable, "-c"]), ("sh", ["sh", "-ec"])]
+)
+def test_the_documented_examples(server, language, program):
+    script = re.search(rf"```{language}\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.DOTALL)[
+        1
+    ]
+    output = subprocess.check_output(
+        [*program, script.replace("http://127.0.0.1:7860", server.url)], cwd=ROOT, text=True
+    )
+    assert re.search(r'^24$|"count": ?24,', output, re.MULTILINE)
+
+
+def status_of(url, body=None, **headers):
+    data = None if body is None else json.dumps(body).encode()
+    try:
+        return urllib.request.urlopen(
+            urllib.request.Request(url, data, {"Content-Type": "application/json"} | headers)
+        ).status
+    except urllib.error.HTTPError as error:
+        return error.code
+
+
+def test_the_server_reads_no_path_and_fetches_no_url(server, coins):
+    asked = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as bait:
+        threading.Thread(target=bait.serve_forever, daemon=True).start()
+        uploads = next(server.folder.glob("counting-*"))
+        for target in (
+            f"http://127.0.0.1:{bait.server_port}/a.png",
+            str(coins),
+            f"{uploads}/../server.log",
+        ):
+            file = {"path": target, "meta": {"_type": "gradio.FileData"}}
+            assert status_of(f"{server.url}/gradio_api/call/count", {"data": [file]}) == 400
+            assert status_of(f"{server.url}/gradio_api/file={target}") == 403
+            assert status_of(f"{server.url}/gradio_api/proxy={target}") == 403
+            assert status_of(f"{server.url}/counting/preview", {"photo": target}) == 410
+        bait.shutdown()
+    assert not asked
+
+
+@pytest.mark.parametrize("route", ["gradio_api/upload", "gradio_api/queue/join", "counting/share"])
+def test_oversized_requests_are_refused_unread(server, route):
+    assert status_of(f"{server.url}/{route}", {}, **{"Content-Length": "400000000"}) == 413
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        [],
+        {"photo": 1},
+        {"link": "../x"},
+        {"rows": [{}]},
+        {"rows": [{"image": "a", "count": 1, "counts": 3}]},
+    ],
+    ids=str,
+)
+def test_malformed_page_requests_are_400(server, body):
+    for action in ("begin", "open_share", "table"):
+        assert status_of(f"{server.url}/counting/{action}", body) == 400

@@ -1,0 +1,71 @@
+import os
+import time
+import zipfile
+
+import pytest
+from PIL import Image
+
+from counting import CountingError
+from counting.document import Document
+from counting.images import load_photo
+from counting.project import read_project
+from counting.web.shares import Shares
+from counting.web.uploads import Uploads
+
+
+@pytest.fixture
+def job(coins, tmp_path):
+    exif = Image.Exif()
+    exif[274], exif[271] = 6, "SecretCamera"
+    exif.get_ifd(0x8825)[2] = (48.0, 51.0, 30.0)
+    Image.open(coins).save(tmp_path / "phone.jpg", exif=exif, comment="SecretComment")
+    photo = load_photo(tmp_path / "phone.jpg")
+    return photo, Document(size=photo.size)
+
+
+def test_a_link_outlives_a_restart_without_the_photos_metadata(job, tmp_path):
+    path = Shares(tmp_path, True).find(Shares(tmp_path, True).create(*job)["id"])
+    assert (read_project(path)[0].pixels == job[0].pixels).all()
+    with zipfile.ZipFile(path) as archive:
+        assert b"Secret" not in archive.read("photo")
+        assert not Image.open(archive.open("photo")).getexif()
+
+
+def test_only_the_owner_deletes_a_link(job, tmp_path):
+    shares = Shares(tmp_path, False)
+    link = shares.create(*job)
+    with pytest.raises(CountingError, match="Only the browser"):
+        shares.delete(link["id"], link["id"])
+    shares.delete(link["id"], link["secret"])
+    with pytest.raises(CountingError, match="server has restarted"):
+        shares.find(link["id"])
+
+
+def test_an_expired_link_is_swept_and_says_so(job, tmp_path, monkeypatch):
+    shares, later = Shares(tmp_path / "shares", True), time.time() + 31 * 86_400
+    link = shares.create(*job)
+    monkeypatch.setattr(time, "time", lambda: later)
+    shares.sweep()
+    assert not list(shares.folder.iterdir())
+    with pytest.raises(CountingError, match="expired"):
+        shares.find(link["id"])
+
+
+def test_full_storage_refuses_new_links_and_keeps_old_ones(job, tmp_path):
+    shares = Shares(tmp_path, True)
+    first = shares.find(shares.create(*job)["id"])
+    shares.most_bytes = first.stat().st_size + 10
+    with pytest.raises(CountingError, match="full"):
+        shares.create(*job)
+    assert first.exists()
+
+
+def test_uploads_are_bounded_in_age_and_size(tmp_path):
+    for name, age in [("new", 0), ("older", 10), ("oldest", 20), ("expired", 4000)]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "photo").write_bytes(bytes(100))
+        os.utime(tmp_path / name / "photo", (0, time.time() - age))
+    Uploads(tmp_path).sweep()
+    assert {path.name for path in tmp_path.iterdir()} == {"new", "older", "oldest"}
+    Uploads(tmp_path, most_bytes=250).sweep()
+    assert {path.name for path in tmp_path.iterdir()} == {"new", "older"}
