@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from counting.errors import InputError
 
 DEFAULT_BACKBONE = "dinov2-small-reg"
+TAPS = 4  # evenly spaced blocks whose output is kept; the last is the model's own output
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,11 @@ class Backbone:
     width: int  # feature channels
     depth: int  # transformer blocks; 0 for the ResNet
     licence: str = "Apache-2.0"
+
+    @property
+    def source(self) -> tuple[str, str]:
+        """The Hub repository and file that hold the weights."""
+        return self.repo, "model.safetensors" if self.depth else "pytorch_model.bin"
 
     @property
     def megabytes(self) -> int:

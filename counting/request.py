@@ -130,6 +130,8 @@ def make_request(**options: Any) -> Request:
         given.setdefault("method", "countingdino")
     name = given.setdefault("method", "refined" if sources else "countformer")
     method = find_method(name)
+    if given.get("k") == Request.k:  # the default asks for nothing
+        del given["k"]
 
     for option in sorted(given.keys() - {*method.options, "method", "backbone", "region"}):
         able = " or ".join(other for other, entry in METHODS.items() if option in entry.options)

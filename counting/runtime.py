@@ -17,7 +17,7 @@ from torch import Tensor
 from counting.backbones import find_backbone
 from counting.encoder import Encoder, best_device
 from counting.errors import InputError, ModelError
-from counting.hub import cached_file, fetch, weights_source
+from counting.hub import cached_file, fetch
 from counting.images import Photo
 from counting.request import Request
 from counting.result import Result
@@ -90,7 +90,7 @@ class Runtime:
 
 def download_backbone(backbone: str, progress: Progress) -> None:
     """Download in another thread, so that a cancelled count need not wait for it."""
-    source = weights_source(backbone)
+    source = find_backbone(backbone).source
     if cached_file(*source):
         return
     errors: list[ModelError] = []

@@ -7,13 +7,14 @@ import torch
 
 from counting import hub
 from counting.backbones import BACKBONES
-from counting.encoder import Trunk, compile_for_cpu
+from counting.compiled import load_graph, save_graph
+from counting.trunk import Trunk, build_model, load_transformers_resnet
 from tests.conftest import COIN_ARGUMENTS
 
 
 @pytest.mark.parametrize("name", BACKBONES)
 @torch.no_grad()
-def test_the_compiled_graph_gives_timms_features(name):
+def test_the_compiled_graph_gives_timms_features(name, tmp_path):
     """With random weights, so that nothing is downloaded."""
     torch.manual_seed(0)
     backbone, trunk = BACKBONES[name], Trunk(name, pretrained=False).eval()
@@ -23,7 +24,10 @@ def test_the_compiled_graph_gives_timms_features(name):
         expected = trunk.model.forward_features(normalised)[:, trunk.model.num_prefix_tokens :]
     else:
         expected = trunk.model(normalised)[0].flatten(2).mT
-    features = compile_for_cpu(trunk)(pixels, trunk.positions(5, 7))[-1]
+    save_graph(trunk, tmp_path)
+    graph, positions = load_graph(tmp_path)
+    features = graph(pixels, positions.at(5, 7))[-1]
+    (tmp_path / "graph.bin").unlink()  # up to a gigabyte
     assert features.shape == (1, 35, backbone.width)
     assert torch.cosine_similarity(features, expected, dim=-1).min() > 0.995
 
@@ -32,8 +36,8 @@ def test_resnet_weights_in_the_transformers_layout_fill_every_layer():
     """Microsoft's ResNet-50 has the layout of DINO's, and timm publishes the same weights."""
     from safetensors.torch import load_file
 
-    model = hub.build_model("dino-resnet50", pretrained=False)
-    hub.load_transformers_resnet(
+    model = build_model("dino-resnet50", pretrained=False)
+    load_transformers_resnet(
         model, load_file(hub.fetch("microsoft/resnet-50", "model.safetensors"))
     )
     timms = load_file(hub.fetch("timm/resnet50.a1_in1k", "model.safetensors"))

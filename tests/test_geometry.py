@@ -2,12 +2,14 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image
+from torchvision.ops import roi_align
 
 from counting.geometry import clip_boxes, inside, parse_boxes, parse_region
 from counting.methods.countingdino import halve
+from counting.methods.refined.similarity import describe_boxes
 from counting.tiles import Mosaic, Tile, as_tensor, compact, cover, cut, resize_in_floats
 
 place = st.integers(-50, 90)
@@ -54,6 +56,20 @@ def test_windows_blend_back_into_the_map_they_were_cut_from(rows, columns, overl
         assert max(height, width) <= 64
         mosaic.add(window, whole[:, top : top + height, left : left + width])
     assert torch.allclose(mosaic.finish(), whole, rtol=1e-4)
+
+
+@given(*[st.floats(0, 6)] * 2, *[st.floats(0.2, 6)] * 2)
+def test_a_boxs_parts_equal_torchvisions_roi_align(x, y, width, height):
+    features = torch.rand(12, 12, 4, generator=torch.Generator().manual_seed(0))
+    box = np.array([[x, y, x + width, y + height]])
+    assume(
+        min(abs(side - 3 * n) for side in (width, height) for n in (1, 2)) > 1e-3
+    )  # rounding decides there
+    expected = roi_align(
+        features.permute(2, 0, 1)[None], [torch.tensor(box).float()], 3, aligned=True
+    )
+    parts = describe_boxes(features, torch.zeros(3, 48, 48), box)
+    assert torch.allclose(parts[..., :4], expected.flatten(2).mT, atol=1e-4)
 
 
 @given(st.integers(1, 90), st.integers(1, 90))

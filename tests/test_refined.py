@@ -103,6 +103,17 @@ def test_examples_from_another_photo_at_another_scale(counter, size, side, tmp_p
     assert result.count == len(target.points)
 
 
+def test_negatives_on_this_photo_work_with_borrowed_examples(counter, two_colours):
+    source = pictures.scatter((640, 480), 20, 56, PILLS[:1], random_seed=9)
+    exemplars = Exemplars(source.pixels, source.examples())
+    assert (
+        counter.count(
+            two_colours.pixels, exemplars=exemplars, negatives=two_colours.examples(1)
+        ).count
+        == 20
+    )
+
+
 def test_examples_find_nothing_in_a_photo_without_their_kind(counter, coins):
     source = pictures.scatter((500, 400), 30, 40)
     nothing = cv2.GaussianBlur(

@@ -16,6 +16,7 @@ BOX = [(1, 2, 30, 40)]
         ({"boxes": BOX}, "refined"),
         ({"boxes": BOX, "backbone": "dinov2-small-reg"}, "refined"),
         ({"find_examples": True}, "refined"),
+        ({"boxes": BOX, "method": "refined", "k": 1, "negatives": BOX}, "refined"),
         ({}, "countformer"),
         ({"boxes": []}, "countformer"),
         ({"boxes": BOX, "k": 0}, "countingdino"),

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,9 @@ from counting.cli.options import (
     region_option,
 )
 from counting.errors import InputError
+
+if TYPE_CHECKING:
+    from counting.counter import Counter
 
 PROMPT = ("boxes", "classes", "negatives")
 
@@ -51,6 +54,14 @@ def _borrow_examples(source: Path, options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in PROMPT} | {
         "exemplars": exemplars
     }
+
+
+def _make_counter() -> "Counter":
+    """Each photo is counted once, so little is worth caching."""
+    from counting.counter import Counter
+    from counting.runtime import Runtime
+
+    return Counter(runtime=Runtime(feature_bytes=100_000_000))
 
 
 def _job_settings(options: dict[str, Any]) -> dict[str, Any]:
@@ -161,13 +172,14 @@ def count(
         options = _borrow_examples(examples, options)
     make_request(**options)
 
+    first = load_photo(sources[0]) if single else None  # a bad file is refused before torch loads
+    counter = _make_counter()
+
     def count_one(photo: Photo) -> Result:
-        from counting.counter import count
+        return counter.count(photo, **options)
 
-        return count(photo, **options)
-
-    if single:
-        result = count_one(load_photo(sources[0]))
+    if first:
+        result = count_one(first)
         for path in saves:
             result.save(path)
         rows = iter([result.to_dict()])

@@ -68,6 +68,6 @@ def make_lesson(rng: Generator, scene: EncodedScene, source: EncodedScene) -> Le
     roles = torch.tensor(
         [1] * len(positives) + [-1] * len(negatives) + [0] * (MOST_BOXES - len(boxes))
     )
-    parts = describe_boxes(source.features, source.colours, boxes)
+    parts = describe_boxes(source.features, source.colours, boxes.numpy())
     examples = Examples(parts[padded], (boxes[:, 2:] - boxes[:, :2])[padded], roles)
     return Lesson(scene, examples, scene.objects[np.isin(scene.objects["kind"], wanted)])

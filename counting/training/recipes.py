@@ -12,7 +12,7 @@ from timm.optim import Muon
 from torch import Tensor
 
 from counting.backbones import DEFAULT_BACKBONE, find_backbone
-from counting.encoder import Encoder, Trunk, best_device
+from counting.encoder import Encoder, best_device
 from counting.errors import InputError
 from counting.evaluation.datasets import read_dataset
 from counting.methods.countformer.method import best_pass
@@ -26,6 +26,7 @@ from counting.training.lessons import PATCH
 from counting.training.loop import Training, fit
 from counting.training.scenes import GeneratedScenes, SceneRecipe
 from counting.training.store import SceneStore
+from counting.trunk import Trunk
 from counting.weights import load_network, locate_weights
 
 SIDE = 336

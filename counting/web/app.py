@@ -1,6 +1,7 @@
 """Put the app together and serve it."""
 
 import os
+import signal
 import tempfile
 import threading
 import time
@@ -59,6 +60,9 @@ def serve(host: str | None = None, port: int | None = None, runtime: Runtime | N
     runtime = runtime or (
         ZeroGpuRuntime(spaces.GPU) if spaces.config.Config.zero_gpu else Runtime()
     )
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # so that uploads are deleted then too
     with tempfile.TemporaryDirectory(prefix="counting-") as folder:
         os.environ["GRADIO_TEMP_DIR"] = folder
         counter, uploads, lanes, shares = (

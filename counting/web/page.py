@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import Any
 
 import gradio as gr
@@ -91,6 +92,7 @@ class PageCounts:
         if ask.get("findExamples"):
             options["find_examples"] = True
         elif ask.get("examples"):
+            options["negatives"] = document.negatives
             source = Document.parse(ask["examples"]["document"])
             options["exemplars"] = Exemplars(
                 self._uploads.photo(ask["examples"]["photo"]), **source.prompt()
@@ -135,7 +137,7 @@ class PageCounts:
                     else gr.update(reply={"number": event.number, "beat": beat, **reply})
                 )
         finally:
-            job.cancelled = True
+            job.cancelled, job.answer = True, Future()  # the job stays listed; its result must not
         if not event.ask:
             yield gr.skip()
 

@@ -1,15 +1,15 @@
 """CountFormer's network: DINOv2 features plus positions, four convolutional stages, a linear head."""
 
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 import torch
-from timm.layers import build_sincos2d_pos_embed
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, layer_norm
 
-from counting.backbones import find_backbone
-from counting.encoder import TAPS, Trunk
+from counting.backbones import TAPS, find_backbone
 
 GRID = 24  # the decoder starts at GRID x GRID and doubles it four times
 DENSITY_GAIN = 60
@@ -18,6 +18,14 @@ DENSITY_GAIN = 60
 class Prediction(NamedTuple):
     density: Tensor  # (B, 384, 384) objects per pixel, times DENSITY_GAIN
     log_sides: Tensor | None  # (B, 2, GRID, GRID) log width and height of objects, in decoder cells
+
+
+@cache
+def sine_cosine_positions(cells: int, width: int) -> Tensor:
+    """(cells, cells, width): sines and cosines of the column, then of the row."""
+    angles = np.outer(np.arange(cells), 10_000 ** -np.linspace(0, 1, width // 4, endpoint=False))
+    waves = np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
+    return torch.from_numpy(np.dstack(np.broadcast_arrays(waves[None], waves[:, None])))
 
 
 def _double(maps: Tensor) -> Tensor:
@@ -35,7 +43,10 @@ class CountFormer(nn.Module):
         self.config = {"backbone": backbone, "window": window, "widths": widths, "frozen": frozen}
         self.backbone, self.window, self.frozen = backbone, window, frozen
         self.width = find_backbone(backbone).width
-        self.trunk = None if frozen else Trunk(backbone, pretrained=False)
+        if not frozen:
+            from counting.trunk import Trunk
+
+            self.trunk = Trunk(backbone, pretrained=False)
         self.reduce = (
             nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(TAPS * self.width, widths[0], 1))
             if frozen
@@ -57,17 +68,13 @@ class CountFormer(nn.Module):
 
     def encode(self, pixels: Tensor) -> Tensor:
         """(B, 3, window, window) pixels to (B, cells, cells, C) features, by the network's own encoder."""
-        assert self.trunk is not None
         cells = self.window // self.trunk.backbone.patch
-        return self.trunk(pixels, self.trunk.positions(cells, cells))[-1].unflatten(
+        return self.trunk(pixels, self.trunk.positions().at(cells, cells))[-1].unflatten(
             1, (cells, cells)
         )
 
     def forward(self, features: Tensor) -> Prediction:
-        grid = list(features.shape[1:3])
-        positions = build_sincos2d_pos_embed(grid, self.width, device=features.device).view(
-            *grid, 1, -1
-        )
+        positions = sine_cosine_positions(features.shape[1], self.width)[:, :, None]
         fused = layer_norm(
             features.unflatten(-1, (-1, self.width)) + positions.to(features), [self.width]
         )

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate, max_pool2d, pixel_unshuffle
 
-from counting.geometry import box_sides
+from counting.geometry import box_sides, typical_side
 from counting.images import Photo
 from counting.methods.peaks import local_maxima, suppress
 from counting.methods.refined.network import RefinedHead
@@ -75,59 +75,57 @@ def scan(
     return Finding(dots[kept], sides[kept], torch.stack([raw * near_dot, raw]).cpu(), size)
 
 
-def scan_other_photo(
-    head: RefinedHead,
-    photo: Photo,
-    source: View,
-    examples: Examples,
-    longest: float,
-    bench: Workbench,
-) -> Finding:
-    """Count with examples from `source`, whose objects may be larger or smaller than this photo's.
+def gather(view: View, boxes: np.ndarray, role: int, bench: Workbench) -> Examples:
+    sizes = torch.tensor(box_sides(boxes) / view.cell, dtype=torch.float32, device=bench.device)
+    return Examples(
+        view.describe(bench, boxes)[None], sizes[None], torch.full_like(sizes[None, :, 0], role)
+    )
 
-    The objects are first taken to fill the same share of both photos. While those found are not
-    of the examples' size, the scale is corrected.
-    """
-    cell = source.cell * np.sqrt(np.prod(photo.size) / np.prod(source.photo.size))
-    wanted = float(examples.sizes[examples.roles > 0].log().mean().exp())
-    for _ in range(RESCALE_TRIES):
-        view = View.of(photo, source.backbone, cell, longest)
-        finding = scan(head, view, examples, np.zeros((0, 4)), bench)
-        sure = finding.dots["confidence"] >= 0.5
-        if sure.sum() < 3:
-            break
-        change = np.median(finding.sides[sure]) / view.scale / wanted
-        if 0.75 < change < 1.4:
-            break
-        cell = view.cell * change
-    return finding
+
+def with_negatives(examples: Examples, view: View, boxes: np.ndarray, bench: Workbench) -> Examples:
+    if not len(boxes):
+        return examples
+    return Examples(
+        *(torch.cat(pair, 1) for pair in zip(examples, gather(view, boxes, -1, bench), strict=True))
+    )
 
 
 def find_class(
     head: RefinedHead, photo: Photo, request: Request, name: str, bench: Workbench
 ) -> Finding:
-    source, prompt = (
-        (request.exemplars.photo, request.exemplars.request)
-        if request.exemplars
-        else (photo, request)
+    lender = request.exemplars
+    source, prompt = (lender.photo, lender.request) if lender else (photo, request)
+    boxes, rivals = (
+        prompt.classes[name],
+        [others for other, others in prompt.classes.items() if other != name],
     )
-    boxes = prompt.classes[name]
     cell = cell_for(boxes, source.size)
     longest = float(np.median((box_sides(boxes) / cell).max(1)))
     view = View.of(source, head.backbone, cell, longest)
-
-    rivals = [others for other, others in prompt.classes.items() if other != name]
-    every_box = np.concatenate([boxes, prompt.negatives, *rivals])
-    examples = Examples(
-        view.describe(bench, every_box)[None],
-        torch.tensor(box_sides(every_box) / view.cell, dtype=torch.float32, device=bench.device)[
-            None
-        ],
-        torch.where(torch.arange(len(every_box), device=bench.device) < len(boxes), 1, -1)[None],
+    examples = with_negatives(
+        gather(view, boxes, 1, bench), view, np.concatenate([prompt.negatives, *rivals]), bench
     )
-    if source.key == photo.key:
+    if lender is None:
         return scan(head, view, examples, boxes, bench)
-    return scan_other_photo(head, photo, view, examples, longest, bench)
+    if source.key == photo.key:
+        return scan(
+            head, view, with_negatives(examples, view, request.negatives, bench), boxes, bench
+        )
+
+    # The objects are first taken to fill the same share of both photos. While those that are
+    # found are not of the examples' size, the scale is corrected.
+    wanted = typical_side(boxes) / view.scale
+    cell = view.cell * np.sqrt(np.prod(photo.size) / np.prod(source.size))
+    for _ in range(RESCALE_TRIES):
+        view = View.of(photo, head.backbone, cell, longest)
+        finding = scan(
+            head, view, with_negatives(examples, view, request.negatives, bench), boxes[:0], bench
+        )
+        sides = finding.sides[finding.dots["confidence"] >= 0.5]
+        if len(sides) < 3 or 0.75 < (change := np.median(sides) / view.scale / wanted) < 1.4:
+            break
+        cell = view.cell * change
+    return finding
 
 
 def combine(photo: Photo, request: Request, findings: list[Finding]) -> Result:

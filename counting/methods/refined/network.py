@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pixel_shuffle, pixel_unshuffle
 
-from counting.encoder import TAPS
+from counting.backbones import TAPS
 from counting.methods.refined.similarity import CHANNELS, Examples, similarity_maps
 
 DENSITY_GAIN = 30  # keeps the density output near 1

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, normalize, pad
-from torchvision.ops import roi_align
+from torch.nn.functional import avg_pool2d, grid_sample, normalize, pad
 
-from counting.encoder import TAPS
+from counting.backbones import TAPS
 
 PARTS = 3  # a box is described by PARTS x PARTS feature vectors
 PART_WEIGHTS = (1, 2, 1, 2, 6, 2, 1, 2, 1)
@@ -24,20 +24,36 @@ class Examples(NamedTuple):
     roles: Tensor  # (B, K): 1 "count these", -1 "not these", 0 padding
 
 
-def describe_boxes(features: Tensor, colours: Tensor, boxes: Tensor) -> Tensor:
-    """(rows, columns, C) features, their (3, H, W) colours and (K, 4) boxes in cells to (K, 9, C + 3)."""
-    reach = (
-        (boxes[:, :2].floor() - 1).clamp_min(0).long().tolist(),
-        (boxes[:, 2:].ceil() + 1).long().tolist(),
+def _pool_parts(values: Tensor, box: np.ndarray) -> Tensor:
+    """The (9, C) means over a box's parts of (H, W, C) values: ROI-Align, without importing torchvision."""
+    last = np.array(values.shape[1::-1]) - 1
+    first = np.clip(np.floor(box[:2]) - 1, 0, last).astype(int)
+    end = np.clip(np.ceil(box[2:]), first, last).astype(int) + 1
+    near = values[first[1] : end[1], first[0] : end[0]].permute(2, 0, 1)[None].float()
+    samples = np.ceil((box[2:] - box[:2]) / PARTS).astype(int)
+    corners = (box.reshape(2, 2) - first) / (end - first) * 2 - 1
+    axes = [
+        np.linspace(ends[0], ends[1], 2 * PARTS * n + 1)[1::2]
+        for ends, n in zip(corners.T, samples, strict=True)
+    ]
+    grid = near.new_tensor(
+        np.dstack(np.meshgrid(*axes)).clip(-1 + 1 / (end - first), 1 - 1 / (end - first))
     )
-    parts = []
-    for box, (left, top), (right, bottom) in zip(boxes, *reach, strict=True):
-        near = features[top:bottom, left:right].permute(2, 0, 1)[None].float()
-        shifted = box - box.new_tensor([left, top, left, top])
-        parts.append(roi_align(near, [shifted[None].to(near)], PARTS, aligned=True))
-    colours = colours[None].float() / 255
-    tints = roi_align(colours, [boxes.to(colours)], PARTS, COLOURS_PER_CELL, aligned=True)
-    return torch.cat([torch.cat(parts), tints], dim=1).flatten(2).transpose(1, 2)
+    sampled = grid_sample(near, grid[None], align_corners=False)
+    return avg_pool2d(sampled, samples[::-1].tolist())[0].flatten(1).T
+
+
+def describe_boxes(features: Tensor, colours: Tensor, boxes: np.ndarray) -> Tensor:
+    """(rows, columns, C) features, their (3, H, W) colours and (K, 4) boxes in cells to (K, 9, C + 3)."""
+    tints = colours.permute(1, 2, 0)
+    return torch.stack(
+        [
+            torch.cat(
+                [_pool_parts(features, box), _pool_parts(tints, box * COLOURS_PER_CELL) / 255], 1
+            )
+            for box in boxes
+        ]
+    )
 
 
 def _mean(values: Tensor, chosen: Tensor) -> Tensor:

@@ -90,9 +90,7 @@ class View:
         homes = np.abs((cells[:, None, :2] + cells[:, None, 2:]) / 2 - centres).sum(2).argmin(1)
         used = np.unique(homes)
         parts = [
-            describe_boxes(
-                features, colours, torch.tensor(cells[homes == home] - corners[home]).float()
-            )
+            describe_boxes(features, colours, cells[homes == home] - corners[home])
             for home, (features, colours) in zip(
                 used, self.look(bench, [self.windows[home] for home in used]), strict=True
             )
