@@ -4,9 +4,10 @@ from functools import cache
 from typing import Any
 
 from counting.images import PhotoSource, load_photo
+from counting.progress import Progress, no_progress
 from counting.request import make_request
 from counting.result import Result
-from counting.runtime import Progress, Runtime, no_progress
+from counting.runtime import Runtime
 
 
 class Counter:

@@ -1,23 +1,49 @@
 """Fetch files from the Hugging Face Hub."""
 
+import io
+import threading
+from concurrent.futures import Future, wait
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from tqdm import tqdm
 
 from counting.errors import ModelError
+from counting.progress import Progress, no_progress
 
 
-def cached_file(repo: str, filename: str) -> Path | None:
-    path = try_to_load_from_cache(repo, filename)
-    return Path(path) if isinstance(path, str) else None
+def fetch(repo: str, filename: str, progress: Progress = no_progress) -> Path:
+    """A Hub file's local path. A cached file is used without asking the network.
 
+    The download has its own thread, so it carries on if `progress` cancels the wait.
+    """
+    if isinstance(cached := try_to_load_from_cache(repo, filename), str):
+        return Path(cached)
+    path: Future[Path] = Future()
+    meters = []
 
-def fetch(repo: str, filename: str) -> Path:
-    """A Hub file's local path. A cached file is used without asking the network."""
-    try:
-        return cached_file(repo, filename) or Path(hf_hub_download(repo, filename))
-    except Exception as error:
+    class Meter(tqdm):
+        def __init__(self, *given: Any, **named: Any) -> None:
+            super().__init__(*given, **named | {"file": io.StringIO(), "disable": False})
+            meters.append(self)
+
+    def download() -> None:
+        try:
+            quiet = None if progress is no_progress else Meter
+            path.set_result(Path(hf_hub_download(repo, filename, tqdm_class=quiet)))
+        except Exception as error:  # the Hub client's transport has its own errors
+            path.set_exception(error)
+
+    threading.Thread(target=download, daemon=True).start()
+    while not wait([path], 0.25).done:
+        done, total = (
+            (int(meters[0].n / 1e6), int((meters[0].total or 0) / 1e6)) if meters else (0, 0)
+        )
+        progress(f"Downloading {repo}" + (f": {done} of {total} MB" if total else ""), done, total)
+    if error := path.exception():
         raise ModelError(
             f"Could not download {repo} ({type(error).__name__}). Check the connection to "
             f"huggingface.co, or fetch it with `hf download {repo}`, or choose another model."
         ) from error
+    return path.result()

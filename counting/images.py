@@ -70,7 +70,7 @@ def load_photo(source: PhotoSource) -> Photo:
     if isinstance(source, Photo):
         return source
     if isinstance(source, np.ndarray):
-        return Photo(_from_array(source))
+        return Photo(_from_array(source.copy()))
     if isinstance(source, Image.Image):
         try:
             return Photo(_from_pillow(source))
@@ -214,7 +214,7 @@ def _from_array(array: np.ndarray) -> np.ndarray:
     _check_size(samples.shape[1], samples.shape[0])
     has_alpha = samples.shape[2] in (2, 4)
     colours = _to_bytes(samples[..., :-1] if has_alpha else samples)
-    pixels = np.array(np.broadcast_to(colours, (*colours.shape[:2], 3)), order="C")
+    pixels = np.ascontiguousarray(np.broadcast_to(colours, (*colours.shape[:2], 3)))
     if has_alpha and np.ptp(alpha := _to_bytes(samples[..., -1])):
         # On white, unless what shows is itself nearly white.
         alpha = np.ascontiguousarray(alpha)

@@ -16,8 +16,8 @@ from counting.geometry import box_sides, typical_side
 from counting.images import Photo
 from counting.request import Request
 from counting.result import Result
-from counting.runtime import Workbench
 from counting.tiles import Tile
+from counting.workbench import Workbench
 
 TILE_CELLS = 60
 CHUNK_VALUES = {"cpu": 1_000_000, "mps": 16_000_000, "cuda": 64_000_000}  # correlated at a time

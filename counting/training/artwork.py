@@ -64,7 +64,7 @@ def _download(folder: Path) -> None:
     except (OSError, subprocess.CalledProcessError) as error:
         raise InputError(
             f"Could not fetch the artwork ({error}). It needs npm and apt-get: run this once on "
-            "Debian or Ubuntu, then pass that artwork folder with --artwork."
+            "Debian or Ubuntu, then copy the artwork folder into the --cache folder."
         ) from error
     with tarfile.open(next(folder.glob("*.tgz"))) as archive:
         archive.extractall(folder, filter="data")

@@ -93,12 +93,20 @@ def _from_pictures(
 
 
 def make_kind(
-    rng: Generator, art: Artwork, size: float, unlike: str = "", many: int = SPECIMENS
+    rng: Generator,
+    art: Artwork,
+    size: float,
+    unlike: str = "",
+    many: int = SPECIMENS,
+    shape: shapes.Shape | None = None,
 ) -> Kind:
-    """A random kind whose objects are about `size` pixels, made otherwise than the source `unlike`."""
+    """A random kind of about `size` pixels: of `shape`, or from any source but `unlike`."""
     source = str(rng.choice(["emoji", "cutout", "shape"], p=[0.2, 0.3, 0.5]))
-    if source == "shape":
-        draw = list(shapes.SHAPES)[rng.choice(len(shapes.SHAPES), p=list(shapes.SHAPES.values()))]
+    if shape or source == "shape":
+        draw = (
+            shape
+            or list(shapes.SHAPES)[rng.choice(len(shapes.SHAPES), p=list(shapes.SHAPES.values()))]
+        )
         source, seed = draw.__name__, rng.integers(2**32)
         if source == unlike or {source, unlike} <= {"blob", "cell", "stone", "disc"}:
             return make_kind(rng, art, size, unlike, many)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +19,24 @@ from counting.evaluation.datasets import read_dataset
 from counting.methods.countformer.method import best_pass
 from counting.methods.countformer.network import CountFormer
 from counting.methods.refined.network import RefinedHead
-from counting.runtime import Runtime, Workbench
+from counting.runtime import Runtime
 from counting.training import countformer, refined
 from counting.training.artwork import Artwork
 from counting.training.crops import LabelledCrops
 from counting.training.lessons import PATCH
 from counting.training.loop import Training, fit
 from counting.training.scenes import GeneratedScenes, SceneRecipe
+from counting.training.shapes import joined_pair
 from counting.training.store import SceneStore
+from counting.training.textures import Textures
 from counting.trunk import Trunk
 from counting.weights import load_network, locate_weights
+from counting.workbench import Workbench
 
 SIDE = 336
 MIXED = SceneRecipe(SIDE, (31, 66), look_alike=0.13, other_kind=0.4, siblings=True)
 ANY_SIZE = SceneRecipe(SIDE, (7, 230), empty=0.08)
+PAIRS = SceneRecipe(SIDE, (22, 90), shape=joined_pair)
 CROPS_PER_PHOTO = 24
 PAPER_EPOCHS = 200
 CHECKPOINT_EVERY = 100  # steps
@@ -92,11 +97,19 @@ class Run:
             )
         return backbone
 
-    def generated(self, name: str, recipe: SceneRecipe, length: int, seed: int) -> SceneStore:
+    @cached_property
+    def art(self) -> Artwork:
+        return Artwork.load(self.cache / "artwork")
+
+    def encoded(self, name: str, scenes: GeneratedScenes | Textures) -> SceneStore:
         backbone = self.frozen_backbone()
-        scenes = GeneratedScenes(Artwork.load(self.cache / "artwork"), recipe, seed, length)
-        folder = self.cache / f"{name}-{backbone}-{seed}"
+        folder = self.cache / f"{name}-{backbone}-{scenes.seed}"
         return SceneStore(folder, scenes, Encoder(backbone, best_device()))
+
+    def mixed_scenes(self) -> SceneStore:
+        return self.encoded(
+            "mixed", GeneratedScenes(self.art, MIXED, self.seed, self.scenes or 18_000)
+        )
 
 
 def _muon(network: torch.nn.Module, rate: float) -> torch.optim.Optimizer:
@@ -114,7 +127,7 @@ def _placed(network: Any) -> Any:
 
 
 def train_refined(run: Run) -> Path:
-    store = run.generated("mixed", MIXED, run.scenes or 18_000, run.seed)
+    store = run.mixed_scenes()
     torch.manual_seed(run.seed)
     head = _placed(RefinedHead(run.frozen_backbone(), find_backbone(run.frozen_backbone()).width))
 
@@ -152,19 +165,21 @@ def fine_tune_refined(run: Run, data: Path) -> Path:
 
 
 def train_countformer(run: Run) -> Path:
-    scenes = run.scenes or 18_000
-    mixed = run.generated("mixed", MIXED, scenes, run.seed)
-    any_size = run.generated("any-size", ANY_SIZE, math.ceil(scenes / 4), run.seed + 1)
+    mixed = run.mixed_scenes()
+    many, few = math.ceil(len(mixed) / 4), math.ceil(len(mixed) / 30)
+    # Each with the fewest objects that a scene must hold, and its share of the batches.
+    stores = [
+        (mixed, 6, 0.42),
+        (run.encoded("any-size", GeneratedScenes(run.art, ANY_SIZE, run.seed + 1, many)), 0, 0.44),
+        (run.encoded("pairs", GeneratedScenes(run.art, PAIRS, run.seed + 2, few)), 0, 0.08),
+        (run.encoded("textures", Textures(run.art, SIDE, run.seed + 3, few)), 0, 0.06),
+    ]
     torch.manual_seed(run.seed)
     network = _placed(CountFormer(run.frozen_backbone(), SIDE, [128, 48, 16, 8], frozen=True))
 
     def loss(step: int, rng: Generator) -> Tensor:
-        half = range(countformer.BATCH // 2)
-        batch = [
-            countformer.draw_scene(rng, store, fewest)
-            for store, fewest in ((mixed, 6), (any_size, 0))
-            for _ in half
-        ]
+        chosen = rng.choice(len(stores), countformer.BATCH, p=[share for _, _, share in stores])
+        batch = [countformer.draw_scene(rng, *stores[one][:2]) for one in chosen]
         return countformer.scenes_loss(network, batch, best_device())
 
     optimiser = _muon(network, run.rate or 3e-3)

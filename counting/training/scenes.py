@@ -10,6 +10,7 @@ from counting.training.canvas import Canvas
 from counting.training.kinds import Kind, look_alikes, make_kind
 from counting.training.layouts import make_layout
 from counting.training.paint import log_uniform
+from counting.training.shapes import Shape
 from counting.training.surroundings import make_ground, photograph
 
 LEAST_VISIBLE = 0.28  # an object counts if this share of it shows
@@ -25,6 +26,7 @@ class SceneRecipe:
     other_kind: float = 0.0  # share of scenes with a second, different kind
     empty: float = 0.0  # share of scenes with no object, and again with only one to three
     siblings: bool = False
+    shape: Shape | None = None  # of the main kind; by default any
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def is_sibling(number: int) -> bool:
 
 
 def _make_kinds(rng: Generator, art: Artwork, recipe: SceneRecipe) -> dict[int, Kind]:
-    main = make_kind(rng, art, log_uniform(rng, *recipe.sizes))
+    main = make_kind(rng, art, log_uniform(rng, *recipe.sizes), shape=recipe.shape)
     kinds = dict(enumerate(look_alikes(rng, main) if rng.random() < recipe.look_alike else [main]))
     if rng.random() < recipe.other_kind:
         kinds[OTHER] = make_kind(rng, art, main.size * log_uniform(rng, 0.55, 1.5), main.source)

@@ -15,6 +15,7 @@ from counting.training.paint import blend, colour, log_uniform, photo_crop, pick
 
 SIDE = 96
 Drawing = tuple[np.ndarray, np.ndarray]
+Shape = Callable[[Generator, Generator, Artwork], Drawing]
 
 
 def _grid(aspect: float) -> tuple[np.ndarray, np.ndarray]:
@@ -210,6 +211,6 @@ def joined_pair(kind: Generator, each: Generator, art: Artwork) -> Drawing:
     return rgb, (lobe < 1) | (np.abs(y - bridge) < design.uniform(0.08, 0.2))
 
 
-SHAPES: dict[Callable[[Generator, Generator, Artwork], Drawing], float] = {
+SHAPES: dict[Shape, float] = {
     blob: 0.27, stone: 0.07, disc: 0.16, turned: 0.18, card: 0.15, block: 0.12, joined_pair: 0.05,
 }  # fmt: skip

@@ -10,7 +10,7 @@ from typing import Any
 
 from counting.backbones import BACKBONES
 from counting.errors import CountingError
-from counting.runtime import Progress
+from counting.progress import Progress
 
 QUICK_SLOTS, SLOW_SLOTS = 3, 1
 MAX_SLOW_JOBS = 6  # running or waiting

@@ -25,10 +25,10 @@ from counting.limits import (
 )
 from counting.methods import METHODS
 from counting.methods.countingdino import TILE_CELLS
+from counting.progress import Progress
 from counting.render import CLASS_COLOURS, NEGATIVE_COLOUR, UNIT_AREA, colour_table
 from counting.resources import EXAMPLES
 from counting.result import SURE
-from counting.runtime import Progress
 from counting.textfiles import read_json
 from counting.web.lanes import CancelledError, Job, Lanes, is_slow
 from counting.web.routes import MAX_BATCH, PREVIEW_SIDE, STATIC
@@ -48,7 +48,7 @@ def page_settings(counter: Counter, shares: Shares) -> dict[str, Any]:
     return {
         "methods": {name: method.title for name, method in METHODS.items()},
         "backbones": {
-            name: {"gigaflops": one.gigaflops(TILE_CELLS**2), "megabytes": one.megabytes, "licence": one.licence}
+            name: {"gigaflops": one.gigaflops(TILE_CELLS**2),  "licence": one.licence}
             for name, one in BACKBONES.items()
         },
         "speed": counter.runtime.gigaflops_per_second,

@@ -16,12 +16,15 @@ from torch import Tensor
 
 from counting.backbones import DEFAULT_BACKBONE, find_backbone
 from counting.errors import CountingError, ModelError
+from counting.hub import fetch
 from counting.images import Photo
 from counting.methods.countingdino import TILE_CELLS
+from counting.progress import Progress, no_progress
 from counting.request import Request
 from counting.result import Result
-from counting.runtime import Progress, Runtime, Workbench, download_backbone, no_progress
+from counting.runtime import Runtime
 from counting.tiles import Tile
+from counting.workbench import Workbench
 
 PLACED_AT_START = (DEFAULT_BACKBONE, "dinov2-large-reg")
 MAX_RETURNED_BYTES = 250_000_000
@@ -100,7 +103,7 @@ class ZeroGpuRuntime(Runtime):
             return CachedBench(self).run(photo, request)
         except NeedsGpuError:
             pass
-        download_backbone(request.backbone or DEFAULT_BACKBONE, progress)
+        fetch(*find_backbone(request.backbone or DEFAULT_BACKBONE).source, progress)
         progress("Waiting for a GPU", 0, 0)
         try:
             result, features = self._count_on_gpu(photo, request)

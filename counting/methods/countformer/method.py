@@ -12,8 +12,8 @@ from counting.methods.countformer.network import DENSITY_GAIN, GRID, CountFormer
 from counting.methods.peaks import local_maxima, suppress
 from counting.request import Request
 from counting.result import Result
-from counting.runtime import BATCH_CELLS, Workbench
 from counting.tiles import Mosaic, Window, compact, grid_for
+from counting.workbench import BATCH_CELLS, Workbench
 
 # Lengths here are in cells of the density map, four to a decoder cell.
 WINDOW = 4 * GRID
@@ -77,7 +77,7 @@ def slide(network: CountFormer, photo: Photo, cell: float, paper: bool, bench: W
         if network.frozen:
             features = torch.stack([next(shared) for _ in chosen]).float()
         else:
-            bench.progress("Looking at the photo", start, len(tiles))
+            bench.report(start, len(tiles))
             features = network.encode(bench.pixels(photo, chosen).to(bench.device))
         density, log_sides = network(features)
         maps = avg_pool2d(density[:, None], 4) * 16 / DENSITY_GAIN

@@ -15,8 +15,8 @@ from counting.methods.refined.similarity import Examples
 from counting.methods.refined.views import OVERLAP, View, cell_for
 from counting.request import DEFAULT_CLASS, Request
 from counting.result import DOT, Result
-from counting.runtime import Workbench
 from counting.tiles import Mosaic, compact
+from counting.workbench import Workbench
 
 FAINTEST, USUAL_CUT, CLEAREST = 0.08, 0.3, 0.85  # peak heights of confidence 0, 0.5 and 1
 LOWEST_CUT, CUT_SHARE = 0.14, 0.6  # see cut_for

@@ -12,8 +12,8 @@ from counting.backbones import find_backbone
 from counting.geometry import box_sides, typical_side
 from counting.images import Photo
 from counting.methods.refined.similarity import COLOURS_PER_CELL, describe_boxes
-from counting.runtime import Workbench
 from counting.tiles import Window, cover, grid_for
+from counting.workbench import Workbench
 
 OBJECT_CELLS = 3.3  # an object's side at the working scale
 LARGEST_OBJECT_CELLS = 4.3  # allowed when the photo would otherwise be under SMALL_GRID

@@ -5,11 +5,10 @@ import { classTotal, totalOf } from "./dots.js";
 import { onFiles } from "./files.js";
 import { borrowedExamples } from "./live.js";
 import { count } from "./queue.js";
-import { newPhoto, post, postAbout } from "./server.js";
-import { stored } from "./storage.js";
+import { newId, newPhoto, post, postAbout } from "./server.js";
+import { forgetItems, loadItems, saveExamples, saveItem, saveNewItem } from "./batch-storage.js";
 import { hasBoxes, open, revised, state, subscribe, update } from "./store.js";
 import { downloadZip } from "./vendor/client-zip.js";
-import { delMany, set, values } from "./vendor/idb-keyval.js";
 
 let items = []; // { photo, name, order, doc, error, thumbnail }
 let controller = null;
@@ -18,7 +17,7 @@ const rows = new WeakMap();
 const isWaiting = (item) => !item.doc?.outcome && !item.error;
 const examplesNow = () =>
   hasBoxes(state.doc)
-    ? { photo: { ...state.photo, examples: null }, doc: inputsOnly(state.doc) }
+    ? { id: newId(), photo: { ...state.photo, examples: null }, doc: inputsOnly(state.doc) }
     : borrowedExamples();
 const inputsOnly = (doc) => ({
   ...doc,
@@ -30,7 +29,7 @@ const inputsOnly = (doc) => ({
 
 function keep(item, changes) {
   Object.assign(item, changes);
-  if (items.includes(item)) stored("batch", (store) => set(item.photo.id, item, store));
+  if (items.includes(item)) saveItem(item);
   update();
 }
 
@@ -76,6 +75,7 @@ function addFiles(files) {
   if (items.length + chosen.length > limit)
     throw new Error(`The page takes ${limit} photos at a time. The command takes any number.`);
   const [examples, names] = [examplesNow(), new Set(items.map((item) => item.name))];
+  saveExamples(examples);
   const nameOf = (file) => file.webkitRelativePath || file.name;
   for (const file of chosen.sort((a, b) =>
     nameOf(a).localeCompare(nameOf(b), undefined, { numeric: true }),
@@ -90,7 +90,7 @@ function addFiles(files) {
       doc: null,
       error: null,
     });
-    keep(items.at(-1));
+    saveNewItem(items.at(-1));
   }
   countWaiting();
 }
@@ -175,10 +175,10 @@ async function clear() {
   )
     return;
   controller?.abort();
-  const ids = items.splice(0).map((item) => item.photo.id);
+  const cleared = items.splice(0);
   $("#batch-table tbody").replaceChildren();
   update();
-  await stored("batch", (store) => delMany(ids, store));
+  await forgetItems(cleared);
 }
 
 export async function startBatch() {
@@ -203,7 +203,7 @@ export async function startBatch() {
     download(await downloadZip(markedPhotos()).blob(), "marked-photos.zip"),
   );
 
-  items = ((await stored("batch", values)) ?? []).sort((a, b) => a.order - b.order);
+  items = await loadItems();
   let followed = null;
   subscribe(() => {
     const item = items.find((one) => one.photo.id === state.photo?.id);

@@ -17,7 +17,6 @@ import {
 } from "./dom.js";
 import { addGestures } from "./gestures.js";
 import { expectedSeconds } from "./live.js";
-import { stageText } from "./panel.js";
 import { count } from "./queue.js";
 import { postAbout } from "./server.js";
 import { amend, comparisonQuestion, hasBoxes, state, subscribe, update } from "./store.js";
@@ -81,7 +80,7 @@ function captionOf({ settings, outcome, error }) {
         (!running
           ? "Not counted."
           : running.settings === settings
-            ? stageText(running.progress)
+            ? `${running.progress.stage}…`
             : "Waiting…"),
     ];
   const truth = state.doc.true_count;

@@ -42,8 +42,8 @@ export async function start({ props, watch, ...given }) {
     startShare,
   ])
     startPart();
-  await Promise.all([styled, startBatch(), startStorage()]);
   update({ speed: host.settings.speed });
+  await Promise.all([styled, startBatch(), startStorage()]);
   $("#counting").hidden = false;
   if (/[?&](share|example)=/.test(location.search)) await attempt(followLink)();
 }

@@ -22,14 +22,10 @@ const METHOD_NOTES = {
 };
 let triedUnusedSettings = false;
 
-export function stageText({ stage, done, total }) {
-  return total > 1 ? `${stage}: part ${done + 1} of ${total}…` : `${stage}…`;
-}
-
 function summary() {
   const { doc, progress, halted } = state;
   if (state.opening) return "Opening the photo…";
-  if (progress) return stageText(progress);
+  if (progress) return `${progress.stage}…`;
   if (halted) return halted.message;
   if (!doc) return "Open a photo to begin.";
   if (!doc.outcome) return "Draw a box around one to three of the things to count.";

@@ -5,7 +5,7 @@ import { correctedDots } from "./dots.js";
 const UNDO_DEPTH = 200;
 
 export const state = {
-  photo: null, // { id, blob, examples }: `examples` is the { photo, doc } whose boxes a batch lent it
+  photo: null, // { id, blob, examples }: `examples` is the { id, photo, doc } whose boxes a batch lent it
   doc: null,
   settings: {
     method: "refined",
