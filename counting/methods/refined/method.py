@@ -11,7 +11,7 @@ from counting.geometry import box_sides, typical_side
 from counting.images import Photo
 from counting.methods.peaks import local_maxima, suppress
 from counting.methods.refined.network import RefinedHead
-from counting.methods.refined.similarity import Examples
+from counting.methods.refined.similarity import Examples, kinship_map
 from counting.methods.refined.views import OVERLAP, View, cell_for
 from counting.request import DEFAULT_CLASS, Request
 from counting.result import DOT, Result
@@ -20,6 +20,7 @@ from counting.workbench import Workbench
 
 FAINTEST, USUAL_CUT, CLEAREST = 0.08, 0.3, 0.85  # peak heights of confidence 0, 0.5 and 1
 LOWEST_CUT, CUT_SHARE = 0.14, 0.6  # see cut_for
+KIN_SHARE = 0.92  # of the usual kinship, below which a dot loses confidence
 CLASH = 0.3  # two dots closer than this share of their object's side are one object
 RESCALE_TRIES = 3
 
@@ -43,31 +44,54 @@ def cut_for(points: np.ndarray, heights: np.ndarray, boxes: np.ndarray) -> float
     return float(np.clip(CUT_SHARE * np.median(known[known > 0]), LOWEST_CUT, USUAL_CUT))
 
 
+def doubt_strangers(confidences: np.ndarray, kinship: np.ndarray) -> np.ndarray:
+    """Lower the confidence of dots that are much less like the examples than the sure ones are.
+
+    The head sees one window at a time, and in one without true objects it warms to look-alikes.
+    """
+    weights = confidences**4 * (confidences >= 0.5)
+    if not weights.any():
+        return confidences
+    usual = max(np.average(kinship, weights=weights), 1e-3)
+    return confidences * np.clip(kinship / usual / KIN_SHARE, 0, 1)
+
+
+def read_windows(head: RefinedHead, view: View, examples: Examples, bench: Workbench) -> Tensor:
+    """Seven maps at two values a cell: the centre map's four phases, density, log size and kinship."""
+    mosaic = Mosaic(view.grid, 2, 7, OVERLAP, bench.device)
+    for window, (features, colours) in zip(
+        view.windows, view.look(bench, view.windows), strict=True
+    ):
+        features = features[None].float()
+        seen = head(features, colours[None], examples)
+        kin = interpolate(kinship_map(features, examples), scale_factor=2, mode="bilinear")[0]
+        mosaic.add(
+            window,
+            torch.cat(
+                [pixel_unshuffle(seen.centres.sigmoid(), 2), seen.density, seen.log_size, kin]
+            ),
+        )
+    return mosaic.finish()
+
+
 def scan(
     head: RefinedHead, view: View, examples: Examples, boxes: np.ndarray, bench: Workbench
 ) -> Finding:
     """`boxes` are those of the wanted examples that lie in this photo."""
-    mosaic = Mosaic(view.grid, 2, 6, OVERLAP, bench.device)
-    for window, (features, colours) in zip(
-        view.windows, view.look(bench, view.windows), strict=True
-    ):
-        seen = head(features[None].float(), colours[None], examples)
-        mosaic.add(
-            window,
-            torch.cat([pixel_unshuffle(seen.centres.sigmoid(), 2), seen.density, seen.log_size]),
-        )
-    maps = mosaic.finish()
+    maps = read_windows(head, view, examples, bench)
     heat, raw = torch.pixel_shuffle(maps[:4], 2), maps[4]
     heat = avg_pool2d(heat, 3, 1, 1, count_include_pad=False).lerp(heat, 0.5)[0]
 
     cells, offsets = local_maxima(heat, FAINTEST)
     columns, rows = torch.from_numpy(cells).to(bench.device).T
     heights = heat[rows, columns].cpu().numpy()
-    sides = maps[5][rows // 2, columns // 2].exp().cpu().numpy() * view.scale
+    log_sides, kinship = maps[5:, rows // 2, columns // 2].cpu().numpy()
+    sides = np.exp(log_sides) * view.scale
     dots = np.zeros(len(cells), DOT)
     dots["xy"] = ((cells + 0.5 + offsets) / 4 * view.cell).round(2)
     cut = cut_for(dots["xy"], heights, boxes)
-    dots["confidence"] = np.interp(heights, (FAINTEST, cut, CLEAREST), (0, 0.5, 1)).round(3)
+    confidences = np.interp(heights, (FAINTEST, cut, CLEAREST), (0, 0.5, 1))
+    dots["confidence"] = doubt_strangers(confidences, kinship).round(3)
     kept = suppress(dots["xy"], heights, CLASH * sides)
 
     near_dot = max_pool2d(maps[:4].amax(0, keepdim=True), 5, 1, 2)[0] >= cut

@@ -124,3 +124,11 @@ def similarity_maps(features: Tensor, colours: Tensor, examples: Examples) -> tu
         _mean((examples.sizes[:, None] / 3.3).log(), wanted).mT.expand(-1, -1, rows * columns),
     ]
     return torch.cat([one.to(features) for one in maps], dim=1).unflatten(2, (rows, columns)), cells
+
+
+def kinship_map(features: Tensor, examples: Examples) -> Tensor:
+    """(B, 1, rows, columns): the last block's cosine to the centre of the most similar wanted box."""
+    width = features.shape[-1] // TAPS
+    centres = normalize(examples.parts[:, :, PARTS**2 // 2, -3 - width : -3], dim=-1)
+    cosines = centres @ normalize(features[..., -width:], dim=-1).flatten(1, 2).mT
+    return _best(cosines[:, None], examples.roles > 0).unflatten(2, features.shape[1:3])
