@@ -62,7 +62,7 @@ class Workbench:
     ) -> Network:
         """A method's trained network, which must suit `backbone` if one was asked for."""
         path: Path = locate_weights(weights, method)
-        key = path, path.stat().st_mtime_ns
+        key = method, path, path.stat().st_mtime_ns
         network = self.runtime.model(key, lambda: load_network(build, method, path).to(self.device))
         if backbone not in (None, network.backbone):
             raise InputError(f"These weights were trained on {network.backbone}, not {backbone}.")

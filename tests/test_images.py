@@ -152,6 +152,7 @@ def test_bad_files_name_the_cause(file, cause):
         decode_photo(file, "bad.jpg")
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [12_500, 60_000])
 def test_too_many_pixels_are_refused_from_the_header_alone(side):
     file = bytearray(by_opencv(GREY))

@@ -33,10 +33,11 @@ def test_one_object(counter, side):
     assert counter.count(picture.pixels, picture.examples()).count == 1
 
 
-def test_long_thin_objects(counter):
-    places = np.array([(x, y) for x in (170, 480) for y in range(150, 560, 40)])
+@pytest.mark.parametrize(("spacing", "turn"), [(40, 0.04), (19, 0)], ids=["apart", "touching"])
+def test_long_thin_objects(counter, spacing, turn):
+    places = np.array([(x, y) for x in (170, 480) for y in range(150, 560, spacing)])
     picture = pictures.scatter(
-        (660, 720), len(places), 220, [pictures.pencil], turn=0.04, places=places, shadow=0.2
+        (660, 720), len(places), 220, [pictures.pencil], turn=turn, places=places, shadow=0.2
     )
     assert counter.count(picture.pixels, picture.examples()).count == len(places)
 

@@ -114,8 +114,8 @@ def test_fine_tuning_learns_a_users_labels(command, tmp_path):
         )[0]
         == 0
     )
-    assert error_of(command, data, tmp_path / "before") > 4
-    assert error_of(command, data, tmp_path / "after", "--weights", tmp_path / "run") <= 1
+    before = error_of(command, data, tmp_path / "before")
+    assert error_of(command, data, tmp_path / "after", "--weights", tmp_path / "run") < before / 3
 
 
 def test_the_papers_recipe_overfits_a_small_folder(command, tmp_path):

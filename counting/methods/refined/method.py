@@ -32,7 +32,11 @@ class Finding:
     dots: np.ndarray
     sides: np.ndarray  # of each dot's object, in pixels
     maps: Tensor  # (2, H, W): the density after and before the threshold
-    object_size: float
+    shape: np.ndarray  # the examples' typical width and height
+
+    @property
+    def thicknesses(self) -> np.ndarray:
+        return self.sides * np.sqrt(self.shape.min() / self.shape.max())
 
 
 def cut_for(points: np.ndarray, heights: np.ndarray, boxes: np.ndarray) -> float:
@@ -86,17 +90,19 @@ def scan(
     columns, rows = torch.from_numpy(cells).to(bench.device).T
     heights = heat[rows, columns].cpu().numpy()
     log_sides, kinship = maps[5:, rows // 2, columns // 2].cpu().numpy()
-    sides = np.exp(log_sides) * view.scale
+    sides = np.exp(log_sides)
     dots = np.zeros(len(cells), DOT)
     dots["xy"] = ((cells + 0.5 + offsets) / 4 * view.cell).round(2)
     cut = cut_for(dots["xy"], heights, boxes)
     confidences = np.interp(heights, (FAINTEST, cut, CLEAREST), (0, 0.5, 1))
     dots["confidence"] = doubt_strangers(confidences, kinship).round(3)
-    kept = suppress(dots["xy"], heights, CLASH * sides)
+    kept = suppress(dots["xy"] / view.cell, heights, CLASH * sides)
 
     near_dot = max_pool2d(maps[:4].amax(0, keepdim=True), 5, 1, 2)[0] >= cut
-    size = float(examples.sizes[examples.roles > 0].log().mean().exp()) * view.scale
-    return Finding(dots[kept], sides[kept], torch.stack([raw * near_dot, raw]).cpu(), size)
+    shape = examples.sizes[examples.roles > 0].log().mean(0).exp().cpu().numpy() * view.cell
+    return Finding(
+        dots[kept], sides[kept] * view.scale, torch.stack([raw * near_dot, raw]).cpu(), shape
+    )
 
 
 def gather(view: View, boxes: np.ndarray, role: int, bench: Workbench) -> Examples:
@@ -157,15 +163,16 @@ def combine(photo: Photo, request: Request, findings: list[Finding]) -> Result:
     for label, finding in enumerate(findings):
         finding.dots["label"] = label
     dots = np.concatenate([finding.dots for finding in findings])
-    sides = np.concatenate([finding.sides for finding in findings])
     if len(findings) > 1:
-        dots = dots[suppress(dots["xy"], dots["confidence"], 0.45 * sides, dots["label"])]
+        reach = np.concatenate([finding.thicknesses for finding in findings]) / 2
+        dots = dots[suppress(dots["xy"], dots["confidence"], reach, dots["label"])]
     shape = max((finding.maps.shape[1:] for finding in findings), key=torch.Size.numel)
     maps = sum(
         interpolate(f.maps[None], shape, mode="area")[0] * f.maps[0].numel() / shape.numel()
         for f in findings
     )
     density, raw = map(compact, maps)  # type: ignore[arg-type]
+    size = min(float(np.sqrt(finding.shape.prod())) for finding in findings)
     dots = dots[np.lexsort(dots["xy"].T)]
     return Result(
         photo,
@@ -174,7 +181,7 @@ def combine(photo: Photo, request: Request, findings: list[Finding]) -> Result:
         raw,
         (0, 0, *photo.size),
         dots,
-        min(f.object_size for f in findings),
+        size,
     )
 
 
