@@ -29,7 +29,7 @@ PHOTOS = {
     "0.3MP": ((640, 480), 10, 70),
     "12MP": ((4000, 3000), 100, 220),
     "48MP": ((8000, 6000), 1000, 150),
-    "24MP-5000": ((6000, 4000), 5000, 20),
+    "48MP-5000": ((8000, 6000), 5000, 72),
 }
 BATCH = 4
 COMPARED = combinations(["refined", "countingdino"], ["dinov2-small-reg"], [0])
@@ -45,7 +45,7 @@ AWAIT_PAINT = """() => { window.painted = new Promise((done) => addEventListener
 class Case:
     folder: Path
     picture: pictures.Picture
-    whole: bool  # False: only the refined count and its export, for a photo that takes minutes
+    whole: bool  # False: only the refined count and its export, for a slow photo
     table: dict[str, dict[str, float]] = field(default_factory=dict)
     copies: int = 0
 

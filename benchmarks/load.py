@@ -1,6 +1,6 @@
 """Sixteen clients and a thousand mixed requests, a tenth of them bad, against a local server.
 
-python -m benchmarks.load
+python -m benchmarks.load [REQUESTS]
 """
 
 import csv
@@ -22,7 +22,7 @@ from benchmarks.harness import serving
 from benchmarks.memory import watching
 from counting import count
 
-CLIENTS, REQUESTS = 16, 1000
+CLIENTS, REQUESTS = 16, int(sys.argv[1]) if sys.argv[1:] else 1000
 
 
 def main(folder: Path) -> None:
