@@ -18,7 +18,8 @@ const SWITCHES = ["ellipse", "threshold", "fixed_scale"];
 const METHOD_NOTES = {
   refined: "The most accurate: a dot on each object.",
   countingdino: "The paper's training-free estimate from your boxes.",
-  countformer: "No boxes. Trained on generated scenes only; on real photos it is typically 15 to 25% off.",
+  countformer:
+    "No boxes. Trained on generated scenes only; on real photos it is typically 10 to 15% off, and more in busy scenes.",
 };
 let triedUnusedSettings = false;
 
