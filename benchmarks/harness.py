@@ -30,10 +30,12 @@ def serving(
     folder: Path,
     command: Sequence[str | Path] = (sys.executable, "app.py"),
     cwd: Path = ROOT,
+    port: int = 0,
     **environment: str,
 ) -> Iterator[Server]:
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind(("127.0.0.1", port))
         port = probe.getsockname()[1]
     settings = {
         "GRADIO_SERVER_PORT": str(port),
@@ -70,11 +72,10 @@ class Visitor:
 
     def __init__(self, page: Page, url: str) -> None:
         self.page = page
-        page.set_default_timeout(120_000)
         page.goto(url)
         page.wait_for_selector("#counting")
 
-    def upload(self, path: Path) -> None:
+    def upload(self, path: Path | list[Path]) -> None:
         self.page.set_input_files("#photo-file", path)
         self.await_photo()
 
@@ -84,6 +85,7 @@ class Visitor:
         return self.count()
 
     def await_photo(self) -> None:
+        expect(self.page.locator("#editor")).to_be_visible(timeout=120_000)
         expect(self.page.locator("#summary")).not_to_contain_text("Opening", timeout=120_000)
         expect(self.page.locator("#views .photo").first).to_be_visible(timeout=120_000)
 
@@ -114,6 +116,15 @@ class Visitor:
         """Wait for the count."""
         self.page.wait_for_function("/\\d/.test(document.querySelector('#count')?.textContent)")
         return float(self.page.inner_text("#count").replace(",", ""))
+
+    def settle(self) -> None:
+        """Wait until the browser's database has stored what the page has given it."""
+        self.page.evaluate("import('/counting/static/storage/saving.js').then((one) => one.saveNow())")
+
+    def reload(self) -> None:
+        self.settle()
+        self.page.reload()
+        self.page.wait_for_selector("#counting")
 
     def boxes(self) -> list[list[float]]:
         return (

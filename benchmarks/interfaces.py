@@ -21,8 +21,8 @@ from benchmarks import pictures
 from benchmarks.harness import Server, Visitor, chromium, serving
 from benchmarks.memory import watching
 from counting import Counter, Exemplars
-from counting.compare import combinations, compare
-from counting.images import load_photo
+from counting.io.images import load_photo
+from counting.workflows.compare import combinations, compare
 
 # Size, objects, and their side in pixels.
 PHOTOS = {
@@ -182,6 +182,7 @@ def over_http(case: Case, client: Client) -> None:
 
 def on_the_page(case: Case, browser: Browser, server: Server) -> None:
     page = browser.new_page(viewport={"width": 1360, "height": 860})
+    page.set_default_timeout(300_000)
     visitor = Visitor(page, server.url)
     case.time("open the photo", "page", visitor.upload, case.unseen())
 

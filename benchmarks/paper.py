@@ -16,7 +16,7 @@ from PIL import Image
 from benchmarks import pictures
 from benchmarks.plain import PlainCountingDino
 from counting import Counter
-from counting.backbones import DEFAULT_BACKBONE
+from counting.core.backbones import DEFAULT_BACKBONE
 
 PICTURE = pictures.scatter((1280, 720), 60, 80)
 _edits = count()

@@ -10,7 +10,7 @@ from PIL import Image
 from torch.nn.functional import conv2d, interpolate
 from torchvision.ops import roi_align
 
-from counting.backbones import BACKBONES
+from counting.core.backbones import BACKBONES
 
 
 def ellipse(height: int, width: int) -> torch.Tensor:

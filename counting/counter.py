@@ -3,11 +3,16 @@
 from functools import cache
 from typing import Any
 
-from counting.images import PhotoSource, load_photo
-from counting.progress import Progress, no_progress
-from counting.request import make_request
+from counting.core.detection import Detection
+from counting.core.options import Options, parse_options
+from counting.core.photo import Photo
+from counting.core.progress import Preview, Progress, no_progress
+from counting.core.record import Entry
+from counting.engine.runtime import Runtime
+from counting.io.contents import JobContents
+from counting.io.images import PhotoSource, load_photo
+from counting.methods.dispatch import detect
 from counting.result import Result
-from counting.runtime import Runtime
 
 
 class Counter:
@@ -28,11 +33,37 @@ class Counter:
         """Count the objects in a photo: a path, a PIL image or an RGB array.
 
         Boxes are (x1, y1, x2, y2) in pixels of the upright, full-size photo. The options are the
-        fields of `counting.request.Request`; docs/python.md describes each.
+        fields of `counting.core.options.Options`; docs/python.md describes each.
         """
-        request = make_request(boxes=boxes, **options)
-        photo = load_photo(image)
-        return self.runtime.run(photo, request.within(photo.size), progress)
+        asked = parse_options(boxes=boxes, **options)
+        photo = load_photo(image, asked.reading)
+        asked = asked.within(photo.size)
+        return Result.of(photo, asked, self._detect(photo, asked, progress))
+
+    def count_entry(
+        self,
+        job: JobContents,
+        entry: Entry,
+        method: str,
+        progress: Progress = no_progress,
+        preview: Preview | None = None,
+        **more: Any,
+    ) -> Entry:
+        """A job's photo with a fresh detection by `method`. Its corrections stay."""
+        photo, options = job.photo(entry), job.options(entry, method, **more)
+        detection = self._detect(photo, options.within(photo.size), progress, preview)
+        if options.spec.tells_kinds_apart and not options.find_examples:  # some have no boxes yet
+            detection = detection.relabelled(
+                [job.record.classes.index(one) for one in options.class_names]
+            )
+        facts = photo.facts if photo.facts.brightness or not entry.size else entry.facts
+        detections = entry.detections | {method: detection}
+        return entry.changed(size=photo.size, facts=facts, detections=detections, error=None)
+
+    def _detect(
+        self, photo: Photo, options: Options, progress: Progress, preview: Preview | None = None
+    ) -> Detection:
+        return self.runtime.run(detect, photo, options, progress, preview)
 
 
 @cache

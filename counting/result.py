@@ -1,118 +1,137 @@
 """What a count returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from counting.geometry import inside, typical_side
-from counting.images import Photo
-from counting.request import DEFAULT_CLASS, Request
+from counting.core.detection import Detection
+from counting.core.errors import InputError
+from counting.core.options import Options, Settings
+from counting.core.photo import Photo
+from counting.core.record import Entry, JobRecord, drawn_boxes
+from counting.core.tally import Tally
+from counting.io.contents import JobContents
+from counting.io.exports import export
+from counting.io.exports.spreadsheets import photo_row
 
 DOT = np.dtype([("xy", "f8", 2), ("confidence", "f8"), ("label", "i4")])
-SURE = 0.65  # a dot of lower confidence is drawn as doubtful
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
-    """Positions are in pixels of the upright, full-size photo."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Tally):
+    """One photo's count. Positions are in pixels of the upright, full-size photo."""
 
-    photo: Photo
-    request: Request  # as it ran: clipped boxes, found examples, and the backbone that was used
-    density: np.ndarray = field(repr=False)  # objects per cell, after the threshold
-    raw_density: np.ndarray = field(repr=False)  # and before it
-    extent: tuple[float, float, float, float]  # the part of the photo that the maps cover
-    candidates: np.ndarray | None = field(default=None, repr=False)  # every DOT at any sensitivity
-    object_size: float = 0.0  # typical side of an object
-    notes: tuple[str, ...] = ()
-    seconds: float = 0.0
+    files: Mapping[str, bytes | Photo] = field(default_factory=dict)
 
     @classmethod
-    def empty(cls, photo: Photo, request: Request, note: str) -> "Result":
-        nothing = np.zeros((1, 1), np.float32)
-        dots = np.zeros(0, DOT) if request.method == "refined" else None
-        size = typical_side(request.boxes) if request.classes else 0.0
-        return cls(photo, request, nothing, nothing, (0, 0, *photo.size), dots, size, (note,))
+    def of(cls, photo: Photo, options: Options, detection: Detection) -> "Result":
+        """A job of one photo, which also holds the photo of any borrowed examples."""
+        own = [detection.boxes] if options.find_examples else options.own_classes.values()
+        boxes, files = drawn_boxes(own, options.negatives), {"photo": photo}
+        entries = [Entry.of("photo", photo, boxes=boxes, detections={options.method: detection})]
+        if lent := options.exemplars:
+            boxes, files["examples"] = (
+                drawn_boxes(lent.classes.values(), lent.negatives),
+                lent.photo,
+            )
+            entries.append(Entry.of("examples", lent.photo, boxes=boxes, only_lends=True))
+        record = JobRecord(
+            name=photo.name,
+            settings=Settings(**options.model_dump(include=set(Settings.model_fields))),
+            classes=options.class_names,
+            region=options.region,
+            lender=entries[-1].id,
+            photos=entries,
+        )
+        return cls(record, entries[0], files)._applying(options)
 
-    @property
-    def method(self) -> str:
-        return self.request.method
+    def __repr__(self) -> str:
+        return f"Result({self.entry.name!r}, {self.method}, count={self.count:g})"
+
+    @cached_property
+    def photo(self) -> Photo:
+        return JobContents(self.record, self.files).photo(self.entry)
 
     @property
     def boxes(self) -> np.ndarray:
         """The (N, 4) examples, given or found."""
-        return self.request.boxes
-
-    @property
-    def dots(self) -> np.ndarray | None:
-        """The counted objects as an array of DOT, or None where the method gives none."""
-        if self.candidates is None:
-            return None
-        return self.candidates[self.candidates["confidence"] >= 1 - self.request.sensitivity]
+        return np.reshape(self.detection.boxes, (-1, 4))
 
     @property
     def points(self) -> np.ndarray | None:
-        """(N, 2) x and y of the counted objects."""
-        return None if (dots := self.dots) is None else dots["xy"]
+        """(N, 2) x and y of the counted objects, or None where the method gives no dots."""
+        return None if self.objects is None else self.objects.points
 
     @property
-    def count(self) -> int | float:
-        return float(self.density.sum(dtype=float)) if (dots := self.dots) is None else len(dots)
-
-    @property
-    def class_names(self) -> list[str]:
-        """A dot's label is an index into these."""
-        exemplars = self.request.exemplars
-        return list((exemplars.request if exemplars else self.request).classes) or [DEFAULT_CLASS]
-
-    @property
-    def counts(self) -> dict[str, int | float]:
-        """The count of each class."""
-        if (dots := self.dots) is None:
-            return {self.class_names[0]: self.count}
-        return {
-            name: int((dots["label"] == label).sum()) for label, name in enumerate(self.class_names)
-        }
-
-    def masked(self, region: np.ndarray) -> "Result":
-        """Only what lies inside a polygon."""
-        left, top, right, bottom = self.extent
-        rows, columns = self.density.shape
-        x = left + (np.arange(columns) + 0.5) * (right - left) / columns
-        y = top + (np.arange(rows) + 0.5) * (bottom - top) / rows
-        mask, dots = inside(region, x[None], y[:, None]), self.candidates
-        if dots is not None:
-            dots = dots[inside(region, *dots["xy"].T)]
-        return replace(
-            self, density=self.density * mask, raw_density=self.raw_density * mask, candidates=dots
+    def dots(self) -> np.ndarray | None:
+        """The main columns of `objects`, as a structured array."""
+        if (objects := self.objects) is None:
+            return None
+        dots = np.empty(len(objects), DOT)
+        dots["xy"], dots["confidence"], dots["label"] = (
+            objects.points,
+            objects["confidence"],
+            objects["label"],
         )
+        return dots
+
+    def corrected(self, added: Any = (), removed: Any = (), moved: Any = ()) -> "Result":
+        """This count with further corrections, given as they are to `count`. No network runs."""
+        options = Options.parse({"added": added, "removed": removed, "moved": moved})
+        return self._applying(options.within(self.size))
+
+    def _applying(self, options: Options) -> "Result":
+        if not (options.added or options.removed or options.moved):
+            return self
+        if not (dots := self.corrected_dots):
+            raise InputError(f"The {self.method} method gives no dots to correct.")
+        unmatched = []
+        for x, y, *to in (*options.removed, *options.moved):
+            if (row := dots.dot_at((x, y))) is None:
+                unmatched.append(
+                    f"There was no dot to {'move' if to else 'remove'} at ({x:g}, {y:g})."
+                )
+            else:
+                dots = dots.move(row, (to[0], to[1])) if to else dots.remove(row)
+        for x, y, name in options.added:
+            if name not in (None, *self.class_names):
+                raise InputError(
+                    f"There is no class {name!r}. Choose one of: {', '.join(self.class_names)}."
+                )
+            row = dots.dot_at((x, y))
+            if row is not None and dots.dots["source"][row] != "found":
+                row = row if np.allclose(dots.dots.points[row], (x, y), atol=1) else None
+            inherited = 0 if row is None else int(dots.dots["label"][row])
+            dots = dots.add(
+                (x, y), inherited if name is None else self.class_names.index(name), row
+            )
+        detection = self.detection.changed(notes=self.detection.notes + unmatched)
+        detections = self.entry.detections | {self.method: detection}
+        entry = self.entry.changed(corrections=list(dots.corrections), detections=detections)
+        return replace(self, record=self.record.replacing(entry), entry=entry)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object that the command prints and the HTTP API returns."""
-        dots = self.dots
-        return {
-            "image": self.photo.name,
-            "count": round(self.count, 3),
-            "counts": {name: round(count, 3) for name, count in self.counts.items()},
-            "method": self.method,
-            "backbone": self.request.backbone,
-            "k": self.request.k if self.method == "countingdino" else None,
-            "size": list(self.photo.size),
+        objects, settings = self.objects, self.record.settings.changed(method=self.method)
+        return photo_row(self) | {
+            "backbone": self.detection.backbone,
+            "k": settings.used().get("k"),
+            "size": list(self.size),
             "boxes": self.boxes.round(2).tolist(),
-            "points": None if dots is None else dots["xy"].tolist(),
-            "labels": None if dots is None else dots["label"].tolist(),
-            "confidences": None if dots is None else dots["confidence"].tolist(),
+            "points": None if objects is None else objects.points.tolist(),
+            "labels": None if objects is None else objects["label"].tolist(),
+            "confidences": None if objects is None else objects["confidence"].tolist(),
+            "sources": None if objects is None else objects["source"].tolist(),
             "density_sum": round(float(self.density.sum(dtype=float)), 3),
             "raw_density_sum": round(float(self.raw_density.sum(dtype=float)), 3),
-            "notes": list(self.notes),
             "seconds": round(self.seconds, 4),
         }
 
     def save(self, path: str | PathLike[str]) -> None:
         """Export by the file's ending: a marked picture, .csv, .json (COCO), .npy or .counting."""
-        from counting.document import Document
-        from counting.export import export
-
-        export(self.photo, Document.of_result(self), Path(path))
+        export(JobContents(self.record.narrowed_to(self.entry), self.files), Path(path))

@@ -5,10 +5,11 @@ import sys
 import click
 
 from counting import __version__
-from counting.cli.count import compare, count
+from counting.cli.compare import compare
+from counting.cli.count import count
 from counting.cli.hosting import deploy, serve
 from counting.cli.research import evaluate, train
-from counting.errors import CountingError, InputError
+from counting.core.errors import CountingError, InputError
 
 
 @click.group(

@@ -36,7 +36,7 @@ def deploy(
     space: str, hardware: str | None, private: bool, bucket: str | None, dry_run: Path | None
 ) -> None:
     """Publish the app as a Hugging Face Space."""
-    from counting import deploy as deploying
+    from counting.workflows import deploy as deploying
 
     if dry_run:
         deploying.stage(dry_run)

@@ -1,14 +1,13 @@
-"""Options that several subcommands share."""
+"""Command-line options, made from the one model of a count's options."""
 
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from counting.backbones import BACKBONES
-from counting.methods import METHODS
+from counting.core.backbones import BACKBONES
 
 PATH = click.Path(path_type=Path)
 BACKBONE_HELP = f"One of: {', '.join(BACKBONES)}."
@@ -18,12 +17,17 @@ def _numbers(text: str) -> list[float]:
     return [float(number) for number in text.translate(str.maketrans("()[],;", "      ")).split()]
 
 
-def box(text: str) -> list[float]:
-    try:
-        left, top, right, bottom = _numbers(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is not four numbers, as in 10,20,50,60.") from None
-    return [left, top, right, bottom]
+def _exactly(word: str, sample: str) -> Callable[[str], list[float]]:
+    def numbers(text: str) -> list[float]:
+        try:
+            return [value for value, _ in zip(_numbers(text), _numbers(sample), strict=True)]
+        except ValueError:
+            raise ValueError(f"{text!r} is not {word} numbers, as in {sample}.") from None
+
+    return numbers
+
+
+box, point = _exactly("four", "10,20,50,60"), _exactly("two", "10,20")
 
 
 def named_box(text: str) -> tuple[str, list[float]]:
@@ -31,6 +35,11 @@ def named_box(text: str) -> tuple[str, list[float]]:
     if not equals:
         raise ValueError(f"{text!r} is not a name and a box, as in red=10,20,50,60.")
     return name, box(numbers)
+
+
+def named_point(text: str) -> list[Any]:
+    name, equals, numbers = text.rpartition("=")
+    return [*point(numbers), *[name] * bool(equals)]
 
 
 def polygon(text: str) -> list[tuple[float, float]]:
@@ -41,53 +50,80 @@ def polygon(text: str) -> list[tuple[float, float]]:
         raise ValueError(f"{text!r} is not pairs of numbers, as in 0,0,400,300.") from None
 
 
-boxes_option = click.option(
-    "--box",
-    "boxes",
-    type=box,
-    multiple=True,
-    metavar="X1,Y1,X2,Y2",
-    help="An example, in pixels of the upright photo. Repeat it.",
-)
-region_option = click.option(
-    "--region",
-    type=polygon,
-    metavar="X,Y,X,Y,...",
-    help="Count only inside this rectangle (two corners) or polygon.",
-)
+def _by_class(named: Sequence[tuple[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [one for other, one in named if other == name] for name, _ in named}
 
 
-def method_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The settings of `counting.count`, under the same names."""
-    options = [
-        click.option(
-            "--method",
-            metavar="NAME",
-            help=f"One of: {', '.join(METHODS)}. By default refined with boxes, countformer without.",
-        ),
-        click.option("--backbone", metavar="NAME", help=BACKBONE_HELP),
-        click.option(
-            "-k", "--k", type=int, help="CountingDINO's resolution level, 0 to 3 (default 1)."
-        ),
-        click.option(
-            "--ellipse/--no-ellipse", default=True, help="CountingDINO's elliptical weighting."
-        ),
-        click.option("--threshold/--no-threshold", default=True, help="CountingDINO's threshold."),
-        click.option(
-            "--sensitivity",
-            type=float,
-            help="0 to 1 (default 0.5). Higher keeps more doubtful dots.",
-        ),
-        click.option(
-            "--find-examples",
-            is_flag=True,
-            help="Find examples without boxes, then count with refined.",
-        ),
-        click.option(
-            "--fixed-scale", is_flag=True, help="Run CountFormer at the paper's one scale."
-        ),
-        click.option(
-            "--weights", metavar="PATH|REPO", help="Trained weights in place of the shipped ones."
-        ),
-    ]
-    return reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
+def _only(regions: Sequence[Any]) -> Any:
+    if len(regions) > 1:
+        raise click.UsageError("Give one --region. For several, count once with each.")
+    return regions[0] if regions else None
+
+
+class Spelling(NamedTuple):
+    """How an option is typed, where its name and type do not say."""
+
+    flags: tuple[str, ...]
+    metavar: str
+    parse: Any = str
+    gather: Callable[[Sequence[Any]], Any] | None = None  # makes one value of all that were given
+
+
+SPELLINGS = {
+    "boxes": Spelling(("--box",), "X1,Y1,X2,Y2", box, list),
+    "negatives": Spelling(("--not", "--negative"), "X1,Y1,X2,Y2", box, list),
+    "classes": Spelling(("--class",), "NAME=X1,Y1,X2,Y2", named_box, _by_class),
+    "region": Spelling(("--region",), "X,Y,X,Y,...", polygon, _only),
+    "added": Spelling(("--add", "--added"), "[NAME=]X,Y", named_point, list),
+    "removed": Spelling(("--remove", "--removed"), "X,Y", point, list),
+    "moved": Spelling(("--move", "--moved"), "X,Y,X,Y", box, list),
+    "k": Spelling(("-k", "--k"), "LEVEL", int),
+    "weights": Spelling(("--weights",), "PATH|REPO"),
+}
+
+
+def _option(name: str, field: Any) -> click.Option:
+    """One that is not given is None or empty, so that the model's default applies."""
+    flag, text = name.replace("_", "-"), field.description
+    if field.annotation is bool:
+        switch = f"--{flag}/--no-{flag}" if field.default else f"--{flag}"
+        return click.Option([switch, name], is_flag=True, default=None, help=text)
+    usual = Spelling((f"--{flag}",), name.upper(), float if field.annotation is float else str)
+    flags, metavar, parse, gather = SPELLINGS.get(name, usual)
+    text += " Repeat it." if gather in (list, _by_class) else ""
+    text += f" Default: {field.default}." if field.default and name != "method" else ""
+    return click.Option(
+        [*flags, name],
+        type=parse,
+        metavar=metavar,
+        multiple=bool(gather),
+        callback=(lambda _, __, values: gather(values)) if gather else None,
+        help=text,
+    )
+
+
+class CountingCommand(click.Command):
+    """Takes the options of `count` that `offers` accepts. They are made late, to keep help quick."""
+
+    def __init__(self, *given: Any, offers: Callable[[str], bool], **named: Any) -> None:
+        super().__init__(*given, **named)
+        self._offers = offers
+
+    @cached_property
+    def _options(self) -> list[click.Parameter]:
+        from counting.core.options import Options
+
+        fields = Options.model_fields.items()
+        return [
+            _option(name, one) for name, one in fields if one.description and self._offers(name)
+        ]
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return self._options + super().get_params(ctx)
+
+
+def protect(sources: Sequence[Path], target: Path) -> None:
+    if target.exists() and any(source.exists() and source.samefile(target) for source in sources):
+        raise click.UsageError(
+            f"Saving to {target} would overwrite the input. Choose another name."
+        )

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from counting.cli.options import BACKBONE_HELP, PATH, method_options
-from counting.errors import InputError
+from counting.cli.options import BACKBONE_HELP, PATH, CountingCommand
+from counting.core.methods import METHODS
 
 POSITIVE = click.IntRange(1)
+OF_ONE_PHOTO = ("boxes", "classes", "negatives", "region", "added", "removed", "moved")
 
 
-@click.command()
+@click.command(cls=CountingCommand, offers=lambda name: name not in OF_ONE_PHOTO)
 @click.argument("folder", type=PATH)
-@method_options
 @click.option("--split", default="test", show_default=True)
 @click.option("--boxes", type=POSITIVE, help="Examples given for each photo (default 3).")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Chooses CARPK's examples.")
@@ -32,15 +32,29 @@ def evaluate(folder: Path, out: Path | None, as_json: bool, **options: Any) -> N
 
     out = out or Path("runs", time.strftime("evaluation-%Y%m%d-%H%M%S"))
     summary = evaluate(Counter(), folder, out, **options)
-    f1 = "" if summary["point_f1"] is None else f", point F1 {summary['point_f1']:.3f}"
-    text = "{photos} photos: MAE {mae:.2f}, RMSE {rmse:.2f}, within 10% {within_10_percent:.1%}".format(
-        **summary
-    )
-    click.echo(json.dumps(summary) if as_json else f"{text}{f1}. The report is in {out}.")
+    if as_json:
+        return click.echo(json.dumps(summary))
+    for name, figures in summary["classes"].items() if len(summary["classes"]) > 1 else ():
+        click.echo(f"{name}: {_in_words(figures)}")
+    if len(summary["classes"]) > 1:
+        means = summary["mean_of_classes"]
+        click.echo(f"Mean of the classes: error {means['relative_error']:.1%}{_f1_in_words(means)}")
+    click.echo(f"{_in_words(summary)}. The report is in {out}.")
+
+
+def _f1_in_words(figures: dict[str, Any]) -> str:
+    return "" if figures["point_f1"] is None else f", point F1 {figures['point_f1']:.3f}"
+
+
+def _in_words(figures: dict[str, Any]) -> str:
+    return (
+        "{photos} photos: error {relative_error:.1%}, MAE {mae:.2f}, RMSE {rmse:.2f}, "
+        "within 10% {within_10_percent:.1%}"
+    ).format(**figures) + _f1_in_words(figures)
 
 
 @click.command()
-@click.argument("method", type=click.Choice(["refined", "countformer"]))
+@click.argument("method", type=click.Choice(["refined", "countformer", "ranges"]))
 @click.option(
     "--out",
     type=PATH,
@@ -58,22 +72,24 @@ def evaluate(folder: Path, out: Path | None, as_json: bool, **options: Any) -> N
     type=PATH,
     help="A labelled folder: fine-tune refined on it, or train CountFormer as the paper does.",
 )
+@click.option(
+    "--photos", type=PATH, help="A labelled folder that refined learns from, beside the scenes."
+)
 @click.option("--preset", type=click.Choice(["paper"]), help="CountFormer's recipe with --data.")
 @click.option(
     "--weights",
     metavar="PATH|REPO",
-    help="The refined weights to fine-tune (default: the shipped ones).",
+    help="The refined weights to start from (with --data, by default the shipped ones).",
 )
 @click.option("--backbone", metavar="NAME", help=BACKBONE_HELP)
 @click.option("--steps", type=POSITIVE, help="Batches of 8.")
 @click.option("--scenes", type=click.IntRange(8), help="How many scenes to generate or cut.")
 @click.option("--rate", type=click.FloatRange(0, min_open=True), help="The peak learning rate.")
 @click.option("--seed", type=click.IntRange(0), default=0)
-def train(method: str, out: Path | None, preset: str | None, **options: Any) -> None:
-    """Train a method. With no options, this makes the shipped weights."""
+def train(method: str, out: Path | None, **options: Any) -> None:
+    """Train a method, or measure a backbone's ranges for eight-bit arithmetic."""
     from counting.training.recipes import Run, train
 
-    if preset and not (method == "countformer" and options["data"]):
-        raise InputError("The paper preset is for `counting train countformer --data FOLDER`.")
     weights = train(method, Run(out or Path("runs", method), **options))
-    click.echo(f"Saved {weights}. Count with it by adding --weights {weights}.")
+    usage = f" Count with it by adding --weights {weights}." if method in METHODS else ""
+    click.echo(f"Saved {weights}.{usage}")

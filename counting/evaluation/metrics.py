@@ -22,6 +22,7 @@ def count_metrics(predicted: np.ndarray, true: np.ndarray) -> dict[str, float]:
     errors = np.abs(predicted - true)
     return {
         "mae": float(errors.mean()),
+        "relative_error": float((errors / np.maximum(true, 1)).mean()),
         "rmse": float(np.sqrt(np.square(errors).mean())),
         "within_10_percent": float((errors * 10 <= true).mean()),
     }

@@ -7,33 +7,37 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from counting.core.errors import InputError
+from counting.core.geometry import typical_side
+from counting.core.methods import DEFAULT_METHOD, find_method
+from counting.core.options import parse_options
 from counting.counter import Counter
-from counting.errors import InputError
+from counting.engine.weights import digest_for
 from counting.evaluation.datasets import Sample, read_dataset
 from counting.evaluation.figures import scatter_plot, worst_cases
 from counting.evaluation.metrics import count_metrics, point_f1
-from counting.files import Journal, write_file
-from counting.geometry import typical_side
-from counting.request import make_request
-from counting.tables import to_csv
+from counting.io.files import write_file
+from counting.io.journal import Journal
+from counting.io.tables import to_csv
 
 COLUMNS = ("image", "class", "true", "predicted", "error", "point_f1", "seconds")
+CLASS_COLUMNS = ("photos", "relative_error", "mae", "rmse", "within_10_percent", "point_f1")
 
 
 def _measure(
     counter: Counter, sample: Sample, boxes: int, options: dict[str, Any]
 ) -> dict[str, Any]:
     try:
-        result = counter.count(sample.photo(), sample.boxes[:boxes], **options)
+        result = counter.count(sample.photo(), **sample.examples(boxes), **options)
     except InputError as error:
         raise InputError(
             f"{sample.path}: {error} Mend it and run again; finished photos are kept."
         ) from error
     points, f1 = result.points, None
-    if points is not None and len(sample.boxes):
-        f1 = point_f1(points, sample.points, typical_side(sample.boxes[:3]) / 2)
+    if points is not None and len(sample.sizing_boxes):
+        f1 = point_f1(points, sample.points, typical_side(sample.sizing_boxes[:3]) / 2)
     return {
-        "image": sample.path.name,
+        "image": sample.name,
         "class": sample.group,
         "true": len(sample.points),
         "predicted": round(result.count, 2),
@@ -43,6 +47,33 @@ def _measure(
         "points": [] if points is None else points.round(1).tolist(),
         "boxes": result.boxes.tolist(),
     }
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _figures(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    predicted, true, seconds = (
+        np.array([row[name] for row in rows]) for name in ("predicted", "true", "seconds")
+    )
+    return {
+        "photos": len(rows),
+        **count_metrics(predicted, true),
+        "point_f1": _mean([row["point_f1"] for row in rows]),
+        "median_seconds": float(np.median(seconds)),
+    }
+
+
+def summarise(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """The figures over all photos, for each class, and their mean over the classes."""
+    names = sorted({row["class"] for row in rows})
+    classes = {name: _figures([row for row in rows if row["class"] == name]) for name in names}
+    means = {
+        key: _mean([one[key] for one in classes.values()]) for key in ("relative_error", "point_f1")
+    }
+    return _figures(rows) | {"classes": classes, "mean_of_classes": means}
 
 
 def evaluate(
@@ -57,8 +88,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """The summary. `boxes` is how many of each photo's examples are given: three, if the method takes any."""
     if boxes is None:
-        boxes = 0 if options.get("method") == "countformer" or options.get("find_examples") else 3
-    make_request(boxes=[(0, 0, 1, 1)] * boxes, **options)
+        needs_boxes = find_method(options.get("method") or DEFAULT_METHOD).needs_boxes
+        boxes = 3 if needs_boxes and not options.get("find_examples") else 0
+    weights = digest_for(parse_options(boxes=[(0, 0, 1, 1)] * boxes, **options))
     samples = read_dataset(folder, split, seed)
     settings = {
         "data": str(folder.resolve()),
@@ -67,28 +99,25 @@ def evaluate(
         "seed": seed,
         **options,
     }
-    journal = Journal(out, settings)
+    journal, rows = Journal(out, settings, weights, (sample.name for sample in samples)), []
     for sample in tqdm(samples, "Counting", unit="photo", disable=None):
-        if sample.path.name not in journal.rows:
-            journal.add(sample.path.name, _measure(counter, sample, boxes, options))
+        if not (row := journal.find(sample.name, sample.stamp)):
+            journal.add(sample.name, sample.stamp, row := _measure(counter, sample, boxes, options))
+        rows.append(row)
 
-    rows = [journal.rows[sample.path.name] for sample in samples]
-    predicted, true, seconds = (
-        np.array([row[name] for row in rows]) for name in ("predicted", "true", "seconds")
+    summary = summarise(rows)
+    by_class = (
+        [name, *(one[key] for key in CLASS_COLUMNS)] for name, one in summary["classes"].items()
     )
-    scores = [row["point_f1"] for row in rows if row["point_f1"] is not None]
-    summary = {
-        "photos": len(rows),
-        **count_metrics(predicted, true),
-        "point_f1": float(np.mean(scores)) if scores else None,
-        "median_seconds": float(np.median(seconds)),
-    }
+    write_file(out / "classes.csv", to_csv(("class", *CLASS_COLUMNS), by_class))
     write_file(
         out / "summary.json", json.dumps(summary | {"settings": settings}, indent=2).encode()
     )
     write_file(
         out / "photos.csv", to_csv(COLUMNS, ([row[name] for name in COLUMNS] for row in rows))
     )
-    scatter_plot(predicted, true).savefig(out / "predicted-against-true.png")
+    scatter_plot(*np.array([(row["predicted"], row["true"]) for row in rows]).T).savefig(
+        out / "predicted-against-true.png"
+    )
     worst_cases(samples, rows).savefig(out / "worst-cases.jpg")
     return summary

@@ -3,7 +3,6 @@
 docs/methods.md lists the steps. benchmarks/plain.py is the same method written plainly.
 """
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,13 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from counting.backbones import DEFAULT_BACKBONE, find_backbone
-from counting.geometry import box_sides, typical_side
-from counting.images import Photo
-from counting.request import Request
-from counting.result import Result
-from counting.tiles import Tile
-from counting.workbench import Workbench
+from counting.core.backbones import find_backbone
+from counting.core.detection import Detection
+from counting.core.geometry import box_sides, typical_side
+from counting.core.options import Options
+from counting.core.photo import Photo
+from counting.engine.context import ModelContext
+from counting.engine.tiles import Tile
 
 TILE_CELLS = 60
 CHUNK_VALUES = {"cpu": 1_000_000, "mps": 16_000_000, "cuda": 64_000_000}  # correlated at a time
@@ -97,36 +96,31 @@ def densities(features: Tensor, boxes: np.ndarray, ellipse: bool) -> Tensor:
     return response / per_object
 
 
-def count(photo: Photo, request: Request, bench: Workbench) -> Result:
-    backbone = request.backbone or DEFAULT_BACKBONE
-    request = replace(request, backbone=backbone)
-    if photo.is_blank:
-        return Result.empty(photo, request, "The photo is blank.")
-    pixels, across = TILE_CELLS * find_backbone(backbone).patch, 2**request.k
+def identify(options: Options, context: ModelContext) -> tuple[str, None]:
+    return options.backbone, None
+
+
+def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
+    backbone = options.backbone
+    pixels, across = TILE_CELLS * find_backbone(backbone).patch, 2**options.k
     tiles = [
         Tile(left, top, right, bottom, pixels, pixels)
-        for top, bottom in halve(photo.size[1], request.k)
-        for left, right in halve(photo.size[0], request.k)
+        for top, bottom in halve(photo.size[1], options.k)
+        for left, right in halve(photo.size[0], options.k)
     ]
     side = TILE_CELLS * across
-    features = torch.stack(list(bench.features(photo, backbone, tiles)))
+    features = torch.stack(list(context.features(photo, backbone, tiles)))
     features = features.unflatten(0, (across, across)).transpose(1, 2).reshape(side, side, -1)
 
-    scaled = request.boxes * side / np.tile(photo.size, 2)
+    scaled = options.own_boxes * side / np.tile(photo.size, 2)
     boxes = _at_least_one_cell(
         np.hstack([np.floor(scaled[:, :2]), np.ceil(scaled[:, 2:])]), np.array(side)
     )
-    raw = densities(features, boxes, request.ellipse).cpu().numpy()
-    density = raw * (raw >= 1 / box_sides(boxes).prod(1).max()) if request.threshold else raw
+    raw = densities(features, boxes, options.ellipse).cpu().numpy()
+    density = raw * (raw >= 1 / box_sides(boxes).prod(1).max()) if options.threshold else raw
 
     # A cell belongs at its kernel's centre, and `align` moves the kernel by half a cell.
     inset = box_sides(boxes).mean(0) / 2
     extent = np.concatenate([inset - 1, side - inset]) * np.tile(photo.size, 2) / side
-    return Result(
-        photo,
-        request,
-        density,
-        raw,
-        tuple(extent.tolist()),
-        object_size=typical_side(request.boxes),
-    )
+    size = typical_side(options.own_boxes)
+    return Detection(density=density, raw_density=raw, extent=extent.tolist(), object_size=size)

@@ -9,15 +9,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from counting.errors import InputError
+from counting.core.errors import InputError
 from counting.evaluation.datasets import Sample
 from counting.methods.countformer.network import DENSITY_GAIN, GRID, CountFormer
 from counting.training.loop import mixed_precision, working_precision
-from counting.training.scenes import OTHER
+from counting.training.scenes.generator import OTHER
 from counting.training.store import TRIES, SceneStore
 from counting.training.targets import count_error, make_targets
 
-BATCH = 8
 PAPER_SIDE = 16 * GRID
 PAPER_CROP, PAPER_TURN, PAPER_PIXEL_SHARE = 224 / 256, 30, 0.8
 

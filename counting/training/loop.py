@@ -1,6 +1,7 @@
 """The one training loop. Each step is seeded by its number, so a resumed run repeats exactly."""
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +14,10 @@ from safetensors.torch import save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from counting.errors import InputError
-from counting.weights import save_network
+from counting.core.errors import InputError
+from counting.engine.weights import save_network
 
+BATCH = 8
 WARM_UP, COOL_DOWN = 0.03, 0.7  # shares of the run
 
 
@@ -26,7 +28,8 @@ class Training:
     optimiser: torch.optim.Optimizer
     loss: Callable[[int, np.random.Generator], Tensor]  # of the batch for a step
     steps: int
-    settings: dict[str, Any]  # a checkpoint resumes only a run with the same settings
+    settings: dict[str, Any]  # a checkpoint of a run with other settings is never overwritten
+    inputs: str  # a digest of the data and the first weights: when it changes, the run starts again
     seed: int
     checkpoint_every: int
     validate: Callable[[], float] | None = None  # with it, the checkpoint of lowest error is kept
@@ -38,7 +41,13 @@ def _save_checkpoint(training: Training, path: Path, step: int, best: float) -> 
     for index, state in training.optimiser.state_dict()["state"].items():
         for name, value in state.items():
             (tensors if torch.is_tensor(value) else plain)[f"{index}/{name}"] = value
-    progress = {"step": step, "best": best, "plain": plain, "settings": training.settings}
+    progress = {
+        "step": step,
+        "best": best,
+        "plain": plain,
+        "settings": training.settings,
+        "inputs": training.inputs,
+    }
     tensors = {name: value.contiguous() for name, value in tensors.items()}
     save_file(tensors, path.with_suffix(".part"), {"progress": json.dumps(progress)})
     path.with_suffix(".part").replace(path)
@@ -47,11 +56,18 @@ def _save_checkpoint(training: Training, path: Path, step: int, best: float) -> 
 def _resume(training: Training, path: Path) -> tuple[int, float]:
     with safe_open(path, "pt") as file:
         progress = json.loads(file.metadata()["progress"])
-        values = {name: file.get_tensor(name) for name in file.keys()} | progress["plain"]  # noqa: SIM118
-    if progress["settings"] != training.settings:
+        values = {name: file.get_tensor(name).clone() for name in file.keys()} | progress["plain"]  # noqa: SIM118
+    if {
+        name: one for name, one in progress["settings"].items() if one != "None"
+    } != training.settings:
         raise InputError(
             f"{path.parent} holds a run with other settings ({progress['settings']}). Use another --out."
         )
+    if progress.get("inputs") != training.inputs:
+        tqdm.write(
+            "The data or the first weights have changed, so training starts again.", sys.stderr
+        )
+        return 0, float("inf")
     groups: dict[str, dict[str, Any]] = {}
     for key, value in values.items():
         group, name = key.split("/", 1)
@@ -93,6 +109,8 @@ def fit(training: Training, folder: Path) -> Path:
                     best = error
                     save_network(network, training.method, weights, step)
                 _save_checkpoint(training, checkpoint, step, best)
+    if not weights.exists():
+        save_network(network, training.method, weights, steps)
     return weights
 
 
@@ -106,5 +124,8 @@ def working_precision(device: torch.device) -> torch.dtype:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(
-        device.type, torch.bfloat16, enabled=working_precision(device) == torch.bfloat16
+        device.type,
+        torch.bfloat16,
+        cache_enabled=False,
+        enabled=working_precision(device) == torch.bfloat16,
     )

@@ -1,45 +1,64 @@
-"""What `counting train` runs. The defaults made the shipped weights."""
+"""What `counting train` runs. The model cards say which options made the shipped weights."""
 
+import hashlib
 import math
-from dataclasses import asdict, dataclass
+import zlib
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from safetensors.torch import save
 from timm.optim import Muon
 from torch import Tensor
 
-from counting.backbones import DEFAULT_BACKBONE, find_backbone
-from counting.encoder import Encoder, best_device
-from counting.errors import InputError
-from counting.evaluation.datasets import read_dataset
+from counting.backbones.encoder import Encoder, choose_device
+from counting.backbones.openvino_graph import ranges_file
+from counting.backbones.quantised import measure_ranges
+from counting.backbones.timm_model import BackboneModel
+from counting.core.backbones import DEFAULT_BACKBONE, find_backbone
+from counting.core.errors import InputError
+from counting.engine.context import ModelContext
+from counting.engine.runtime import Runtime
+from counting.engine.tiles import as_tensor
+from counting.engine.weights import load_network, locate_weights, weights_digest
+from counting.evaluation.datasets import Sample, read_dataset
+from counting.io.files import write_file
 from counting.methods.countformer.method import best_pass
 from counting.methods.countformer.network import CountFormer
 from counting.methods.refined.network import RefinedHead
-from counting.runtime import Runtime
+from counting.methods.refined.settings import Scale, Thresholds
 from counting.training import countformer, refined
-from counting.training.artwork import Artwork
 from counting.training.crops import LabelledCrops
-from counting.training.lessons import PATCH
-from counting.training.loop import Training, fit
-from counting.training.scenes import GeneratedScenes, SceneRecipe
-from counting.training.shapes import joined_pair
+from counting.training.loop import BATCH, Training, fit
+from counting.training.questions import PATCH
+from counting.training.scenes.artwork import Artwork
+from counting.training.scenes.generator import GeneratedScenes, SceneRecipe, Scenes
+from counting.training.scenes.shapes import joined_pair
+from counting.training.scenes.textures import Textures
+from counting.training.scenes.trades import TradeScenes
 from counting.training.store import SceneStore
-from counting.training.textures import Textures
-from counting.trunk import Trunk
-from counting.weights import load_network, locate_weights
-from counting.workbench import Workbench
 
 SIDE = 336
 MIXED = SceneRecipe(SIDE, (31, 66), look_alike=0.13, other_kind=0.4, siblings=True)
+TABLETOP = replace(MIXED, sizes=(26, 62))
 ANY_SIZE = SceneRecipe(SIDE, (7, 230), empty=0.08)
 PAIRS = SceneRecipe(SIDE, (22, 90), shape=joined_pair)
 CROPS_PER_PHOTO = 24
 PAPER_EPOCHS = 200
 CHECKPOINT_EVERY = 100  # steps
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _contents(folder: Path, pattern: str) -> list[int]:
+    return [zlib.crc32(path.read_bytes()) for path in sorted(folder.glob(pattern))]
 
 
 @dataclass(frozen=True)
@@ -54,13 +73,9 @@ class Run:
     scenes: int | None = None
     rate: float | None = None
     seed: int = 0
-    weights: str | None = None  # to fine-tune
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {
-            name: str(value) for name, value in asdict(self).items() if name not in ("out", "cache")
-        }
+    weights: str | None = None  # to start from
+    photos: Path | None = None  # labelled, to learn from beside the scenes
+    preset: str | None = None
 
     def fit(
         self,
@@ -69,19 +84,26 @@ class Run:
         optimiser: Any,
         loss: Any,
         steps: int,
+        inputs: list[str],
         every: int = 0,
         validate: Any = None,
     ) -> Path:
         """`steps` is the recipe's number, which the run may override."""
-        every = every or CHECKPOINT_EVERY
+        settings = {
+            name: str(value)
+            for name, value in asdict(self).items()
+            if name not in ("out", "cache", "preset") and value is not None
+        }
+        steps, every = self.steps or steps, every or CHECKPOINT_EVERY
         return fit(
             Training(
                 method,
                 network,
                 optimiser,
                 loss,
-                self.steps or steps,
-                self.settings,
+                steps,
+                settings,
+                _digest(inputs),
                 self.seed,
                 every,
                 validate,
@@ -101,15 +123,42 @@ class Run:
     def art(self) -> Artwork:
         return Artwork.load(self.cache / "artwork")
 
-    def encoded(self, name: str, scenes: GeneratedScenes | Textures) -> SceneStore:
+    def encoded(self, name: str, scenes: Scenes, eight_bit: bool = False) -> SceneStore:
         backbone = self.frozen_backbone()
-        folder = self.cache / f"{name}-{backbone}-{scenes.seed}"
-        return SceneStore(folder, scenes, Encoder(backbone, best_device()))
-
-    def mixed_scenes(self) -> SceneStore:
-        return self.encoded(
-            "mixed", GeneratedScenes(self.art, MIXED, self.seed, self.scenes or 18_000)
+        code, art = (
+            _contents(Path(__file__).parent, "scenes/*.py"),
+            _contents(self.cache, "artwork/*/*/*"),
         )
+        recipe = repr(getattr(scenes, "recipe", "")).split("<function")[0]
+        folder = self.cache / f"{name}-{backbone}-{scenes.seed}"
+        encoder = Encoder(backbone, choose_device(), eight_bit)
+        return SceneStore(folder, scenes, encoder, _digest(code, art, recipe, eight_bit))
+
+    def cropped(self, crops: LabelledCrops, head: RefinedHead) -> SceneStore:
+        code, eight_bit = _contents(Path(__file__).parent, "crops.py"), head.scale.eight_bit
+        origin = _digest(
+            code, [one.stamp for one in crops.samples], crops.seed, crops.object_cells, eight_bit
+        )
+        return SceneStore(
+            self.out / "crops", crops, Encoder(head.backbone, choose_device(), eight_bit), origin
+        )
+
+    def first_head(self) -> tuple[RefinedHead, str]:
+        """The weights to start from, and their digest."""
+        path = locate_weights(self.weights, "refined")
+        head = load_network(RefinedHead, "refined", path)
+        if self.backbone not in (None, head.backbone):
+            raise InputError(f"These weights were trained on {head.backbone}, not {self.backbone}.")
+        return head, weights_digest(path)
+
+
+def _labelled(folder: Path) -> list[Sample]:
+    samples = [
+        one for one in read_dataset(folder, "train") if len(one.points) and len(one.sizing_boxes)
+    ]
+    if not samples:
+        raise InputError(f"No photo in {folder} has both boxes and points.")
+    return samples
 
 
 def _muon(network: torch.nn.Module, rate: float) -> torch.optim.Optimizer:
@@ -123,67 +172,94 @@ def _muon(network: torch.nn.Module, rate: float) -> torch.optim.Optimizer:
 
 
 def _placed(network: Any) -> Any:
-    return network.to(best_device(), memory_format=torch.channels_last)
+    return network.to(choose_device(), memory_format=torch.channels_last)
 
 
 def train_refined(run: Run) -> Path:
-    store = run.mixed_scenes()
+    samples, scenes = _labelled(run.photos) if run.photos else [], run.scenes or 16_200
     torch.manual_seed(run.seed)
-    head = _placed(RefinedHead(run.frozen_backbone(), find_backbone(run.frozen_backbone()).width))
+    backbone = run.frozen_backbone()
+    head, first = (
+        run.first_head()
+        if run.weights
+        else (RefinedHead(backbone, find_backbone(backbone).width), "")
+    )
+    head.scale, head.thresholds = Scale(), Thresholds()
+    stores = {
+        run.encoded(
+            "tabletop", GeneratedScenes(run.seed, scenes * 8 // 27, run.art, TABLETOP), True
+        ): 0.3,
+        run.encoded(
+            "trades", TradeScenes(run.seed + 1, scenes * 10 // 27, run.art, SIDE), True
+        ): 0.35,
+    }
+    if samples:
+        crops = LabelledCrops(run.seed + 2, scenes // 3, samples, SIDE, (1.9, 4.2), varied=True)
+        stores[run.cropped(crops, head)] = 0.35
 
     def loss(step: int, rng: Generator) -> Tensor:
-        return refined.lessons_loss(
-            head, refined.draw_lessons(rng, store, siblings=True), best_device()
-        )
+        return refined.questions_loss(head, refined.draw_questions(rng, stores), choose_device())
 
-    optimiser = _muon(head, run.rate or 4e-3)
-    return run.fit("refined", head, optimiser, loss, 14_000)
+    optimiser = _muon(_placed(head), run.rate or (2e-3 if run.weights else 4e-3))
+    return run.fit(
+        "refined", head, optimiser, loss, 14_000, [first, *(one.origin for one in stores)]
+    )
 
 
 def fine_tune_refined(run: Run, data: Path) -> Path:
-    samples = [
-        sample for sample in read_dataset(data, "train") if len(sample.points) and len(sample.boxes)
-    ]
-    if not samples:
-        raise InputError(f"No photo in {data} has both boxes and points.")
-    head = _placed(load_network(RefinedHead, "refined", locate_weights(run.weights, "refined")))
-    if run.backbone not in (None, head.backbone):
-        raise InputError(f"These weights were trained on {head.backbone}, not {run.backbone}.")
-    crops = LabelledCrops(
-        samples, SIDE, run.seed, run.scenes or min(CROPS_PER_PHOTO * len(samples), 6000)
-    )
-    store = SceneStore(run.out / "crops", crops, Encoder(head.backbone, best_device()))
+    samples, (head, first) = _labelled(data), run.first_head()
+    cells = 0.85 * head.scale.fewest_object_cells, 1.25 * head.scale.object_cells
+    many = run.scenes or min(CROPS_PER_PHOTO * len(samples), 6000)
+    store = run.cropped(LabelledCrops(run.seed, many, samples, SIDE, cells, varied=False), head)
 
     def loss(step: int, rng: Generator) -> Tensor:
         head.eval()  # a few photos would skew the normalisation's statistics
-        return refined.lessons_loss(
-            head, refined.draw_lessons(rng, store, siblings=False), best_device()
+        return refined.questions_loss(
+            head, refined.draw_questions(rng, {store: 1}), choose_device()
         )
 
-    optimiser = _muon(head, run.rate or 3e-4)
-    return run.fit("refined", head, optimiser, loss, 400)
+    optimiser = _muon(_placed(head), run.rate or 3e-4)
+    return run.fit("refined", head, optimiser, loss, 400, [first, store.origin])
+
+
+def measure_backbone(run: Run) -> Path:
+    """The ranges of a backbone's values on 48 scenes, which eight-bit arithmetic needs."""
+    model, calls = BackboneModel(run.frozen_backbone()).eval(), []
+    positions = model.positions().at(SIDE // PATCH, SIDE // PATCH)
+    for scenes in (
+        GeneratedScenes(run.seed, 48, run.art, TABLETOP),
+        TradeScenes(run.seed + 1, 48, run.art, SIDE),
+    ):
+        calls += [
+            (as_tensor(scenes[number].pixels), positions) for number in range(0, len(scenes), 2)
+        ]
+    write_file(
+        path := run.out / ranges_file(run.frozen_backbone()).name,
+        save(measure_ranges(model, calls)),
+    )
+    return path
 
 
 def train_countformer(run: Run) -> Path:
-    mixed = run.mixed_scenes()
+    mixed = run.encoded("mixed", GeneratedScenes(run.seed, run.scenes or 18_000, run.art, MIXED))
     many, few = math.ceil(len(mixed) / 4), math.ceil(len(mixed) / 30)
     # Each with the fewest objects that a scene must hold, and its share of the batches.
     stores = [
         (mixed, 6, 0.42),
-        (run.encoded("any-size", GeneratedScenes(run.art, ANY_SIZE, run.seed + 1, many)), 0, 0.44),
-        (run.encoded("pairs", GeneratedScenes(run.art, PAIRS, run.seed + 2, few)), 0, 0.08),
-        (run.encoded("textures", Textures(run.art, SIDE, run.seed + 3, few)), 0, 0.06),
+        (run.encoded("any-size", GeneratedScenes(run.seed + 1, many, run.art, ANY_SIZE)), 0, 0.44),
+        (run.encoded("pairs", GeneratedScenes(run.seed + 2, few, run.art, PAIRS)), 0, 0.08),
+        (run.encoded("textures", Textures(run.seed + 3, few, run.art, SIDE)), 0, 0.06),
     ]
     torch.manual_seed(run.seed)
     network = _placed(CountFormer(run.frozen_backbone(), SIDE, [128, 48, 16, 8], frozen=True))
 
     def loss(step: int, rng: Generator) -> Tensor:
-        chosen = rng.choice(len(stores), countformer.BATCH, p=[share for _, _, share in stores])
+        chosen = rng.choice(len(stores), BATCH, p=[share for _, _, share in stores])
         batch = [countformer.draw_scene(rng, *stores[one][:2]) for one in chosen]
-        return countformer.scenes_loss(network, batch, best_device())
+        return countformer.scenes_loss(network, batch, choose_device())
 
     optimiser = _muon(network, run.rate or 3e-3)
-    return run.fit("countformer", network, optimiser, loss, 5000)
+    return run.fit("countformer", network, optimiser, loss, 5000, [one[0].origin for one in stores])
 
 
 def train_paper_countformer(run: Run, data: Path) -> Path:
@@ -193,18 +269,18 @@ def train_paper_countformer(run: Run, data: Path) -> Path:
         raise InputError("CountFormer needs a transformer backbone.")
     torch.manual_seed(run.seed)
     network = CountFormer(backbone, 224, [256] * 4, frozen=False)
-    network.trunk = Trunk(backbone)
-    network, per_epoch = _placed(network), math.ceil(len(samples) / countformer.BATCH)
+    network.encoder = BackboneModel(backbone)
+    network, per_epoch = _placed(network), math.ceil(len(samples) / BATCH)
 
     def loss(step: int, rng: Generator) -> Tensor:
         order = np.random.default_rng([run.seed, step // per_epoch]).permutation(len(samples))
         batch = [samples[number] for number in np.array_split(order, per_epoch)[step % per_epoch]]
-        return countformer.paper_loss(network, rng, batch, best_device())
+        return countformer.paper_loss(network, rng, batch, choose_device())
 
     @torch.inference_mode()
     def validate() -> float:
         counts = (
-            best_pass(network, one.photo(), True, Workbench(Runtime())).density.sum()
+            best_pass(network, one.photo(), True, ModelContext(Runtime().caches)).density.sum()
             for one in held_out
         )
         return float(
@@ -221,16 +297,40 @@ def train_paper_countformer(run: Run, data: Path) -> Path:
     )
     every = per_epoch * math.ceil(10 / per_epoch)  # each epoch, unless an epoch is only a few steps
     return run.fit(
-        "countformer", network, optimiser, loss, PAPER_EPOCHS * per_epoch, every, validate
+        "countformer",
+        network,
+        optimiser,
+        loss,
+        PAPER_EPOCHS * per_epoch,
+        [one.stamp for one in samples + held_out],
+        every,
+        validate,
     )
 
 
-def train(method: str, run: Run) -> Path:
-    """Train from generated scenes or, with `run.data`, from a labelled folder."""
-    if run.weights and not (run.data and method == "refined"):
-        raise InputError("--weights names the refined weights to fine-tune, so it needs --data.")
-    if run.data:
-        return (fine_tune_refined if method == "refined" else train_paper_countformer)(
-            run, run.data
+class Recipe(NamedTuple):
+    on_scenes: Callable[[Run], Path]
+    on_data: Callable[[Run, Path], Path] | None
+    options: tuple[str, ...]  # which of those that not every recipe has
+
+
+RECIPES = {
+    "refined": Recipe(train_refined, fine_tune_refined, ("data", "weights", "photos")),
+    "countformer": Recipe(train_countformer, train_paper_countformer, ("data", "preset")),
+    "ranges": Recipe(measure_backbone, None, ()),
+}
+
+
+def train(name: str, run: Run) -> Path:
+    """Train from generated scenes or, with `run.data`, from a labelled folder alone."""
+    recipe = RECIPES[name]
+    for option in ("data", "weights", "photos", "preset"):
+        if getattr(run, option) and option not in recipe.options:
+            raise InputError(f"`counting train {name}` cannot use --{option}.")
+    if run.preset and not run.data:
+        raise InputError("The paper preset needs --data FOLDER.")
+    if run.data and run.photos:
+        raise InputError(
+            "Give --data to fine-tune on photos alone, or --photos to mix them with scenes."
         )
-    return (train_refined if method == "refined" else train_countformer)(run)
+    return recipe.on_data(run, run.data) if run.data and recipe.on_data else recipe.on_scenes(run)

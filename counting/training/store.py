@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -13,10 +12,11 @@ from safetensors.numpy import save_file
 from torch.utils.data import DataLoader, Subset
 from tqdm import tqdm
 
-from counting.encoder import Encoder
+from counting.backbones.encoder import Encoder
+from counting.io.files import write_file
 from counting.methods.refined.similarity import COLOURS_PER_CELL
-from counting.training.canvas import OBJECT
-from counting.training.scenes import Scene
+from counting.training.scenes.canvas import OBJECT
+from counting.training.scenes.generator import Scene, Scenes
 
 SHARD = 300
 TRIES = 1000  # random draws after which a store is taken to hold no usable scene
@@ -27,6 +27,7 @@ class EncodedScene:
     features: torch.Tensor  # (rows, columns, channels)
     colours: torch.Tensor  # (3, 4 * rows, 4 * columns) uint8
     objects: np.ndarray
+    boxes_back: int
 
 
 def _encode(scene: Scene, encoder: Encoder) -> dict[str, np.ndarray]:
@@ -41,6 +42,7 @@ def _encode(scene: Scene, encoder: Encoder) -> dict[str, np.ndarray]:
         "scale": torch.stack([low, step]).cpu().numpy(),
         "colours": cv2.resize(scene.pixels, (side, side), interpolation=cv2.INTER_AREA),
         "objects": scene.objects.view(np.uint8),
+        "boxes_back": np.array([scene.boxes_back]),
     }
 
 
@@ -49,16 +51,23 @@ def _unchanged(scene: Scene) -> Scene:
 
 
 class SceneStore:
-    def __init__(self, folder: Path, scenes: Any, encoder: Encoder) -> None:
-        """Encode those of `scenes`, a sequence of Scene, that `folder` does not hold yet."""
-        folder.mkdir(parents=True, exist_ok=True)
+    def __init__(self, folder: Path, scenes: Scenes, encoder: Encoder, origin: str) -> None:
+        """Encode those of `scenes` that `folder` does not hold yet.
+
+        `origin` is a digest of all that they are made from. Shards of another are deleted.
+        """
+        self.origin, label = f"{origin} {len(scenes)}", folder / "origin.txt"
+        if not label.exists() or label.read_text() != origin:
+            for shard in folder.glob("*-*.safetensors"):
+                shard.unlink()
+            write_file(label, origin.encode())
         self._length = len(scenes)
         starts = range(0, len(scenes), SHARD)
         spans = [range(start, min(start + SHARD, len(scenes))) for start in starts]
         shards = {folder / f"{span.start}-{span.stop}.safetensors": span for span in spans}
         missing = {path: span for path, span in shards.items() if not path.exists()}
         if missing:
-            wanted = Subset(scenes, [n for span in missing.values() for n in span])
+            wanted = Subset(scenes, [n for span in missing.values() for n in span])  # type: ignore[arg-type, var-annotated]
             workers = max(1, (os.cpu_count() or 1) - 1)
             made = iter(DataLoader(wanted, None, num_workers=workers, collate_fn=_unchanged))  # type: ignore[arg-type]
             for path, span in tqdm(missing.items(), "Encoding scenes", unit="shard"):
@@ -80,8 +89,9 @@ class SceneStore:
     def __getitem__(self, number: int) -> EncodedScene:
         low, step = self._read(number, "scale")
         features = torch.addcmul(low, self._read(number, "codes").float(), step)
+        colours, boxes_back = self._read(number, "colours"), self._read(number, "boxes_back")
         return EncodedScene(
-            features, self._read(number, "colours").permute(2, 0, 1), self.objects(number)
+            features, colours.permute(2, 0, 1), self.objects(number), int(boxes_back)
         )
 
     def _read(self, number: int, name: str) -> torch.Tensor:

@@ -4,32 +4,28 @@ import inspect
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import gradio as gr
 
+from counting.core.errors import CountingError, InputError
+from counting.core.options import Options, parse_options
 from counting.counter import Counter
-from counting.errors import CountingError, InputError
-from counting.export import find_format
-from counting.request import make_request
+from counting.io.exports import find_format
 from counting.result import Result
-from counting.web.lanes import Job, Lanes, is_slow
+from counting.web.scheduler import Scheduler, Task, is_slow
 from counting.web.uploads import Uploads
 
-Boxes = list[list[float]]
+# Callers may pass these by position, so their order is fixed. Later options follow them.
+FIRST_OPTIONS = (
+    "boxes", "method", "backbone", "k", "negatives", "region", "classes", "sensitivity",
+    "ellipse", "threshold", "find_examples", "fixed_scale",
+)  # fmt: skip
+NOT_OFFERED = ("exemplars", "weights")  # which would name things on the server
 OPTIONS = {
-    "boxes": Boxes,
-    "method": str,
-    "backbone": str,
-    "k": int,
-    "negatives": Boxes,
-    "region": list[list[float]],
-    "classes": dict[str, Boxes],
-    "sensitivity": float,
-    "ellipse": bool,
-    "threshold": bool,
-    "find_examples": bool,
-    "fixed_scale": bool,
+    name: Options.model_fields[name].annotation
+    for name in (*FIRST_OPTIONS, *Options.model_fields)
+    if name not in NOT_OFFERED
 }
 
 
@@ -38,7 +34,12 @@ def _publish(endpoint: Any, required: dict[str, Any], returns: Any) -> None:
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, kind, annotation=hint) for name, hint in required.items()]
     parameters += [
-        inspect.Parameter(name, kind, default=None, annotation=hint | None)
+        inspect.Parameter(
+            name,
+            kind,
+            default=None,
+            annotation=Optional[hint],  # noqa: UP045
+        )
         for name, hint in OPTIONS.items()
     ]
     endpoint.__signature__ = inspect.Signature(parameters, return_annotation=returns)
@@ -48,22 +49,22 @@ def _publish(endpoint: Any, required: dict[str, Any], returns: Any) -> None:
     gr.api(endpoint, api_name=endpoint.__name__, concurrency_id="counts")
 
 
-def add_endpoints(counter: Counter, uploads: Uploads, lanes: Lanes) -> None:
+def add_endpoints(counter: Counter, uploads: Uploads, scheduler: Scheduler) -> None:
     def run(image: Any, values: tuple[Any, ...], ending: Any = None) -> Iterator[Any]:
         """Yield None while the count runs, which lets Gradio notice a caller who has left."""
         options = dict(zip(OPTIONS, values, strict=True))
 
         def work(progress: Any) -> Any:
-            result = counter.count(uploads.photo(image["path"]), progress=progress, **options)
+            photo = uploads.photo(image["path"], asked.reading)
+            result = counter.count(photo, progress=progress, **options)
             return result.to_dict() if ending is None else save(result, find_format(str(ending)))
 
         try:
             if not isinstance(image, dict) or "path" not in image:
                 raise InputError("Give the image as an uploaded file: handle_file(path) in Python.")
-            make_request(**options)
-            job = Job()
-            yield from (None for _ in lanes.follow(job, work, is_slow(options)))
-            yield job.answer.result()
+            asked, task = parse_options(**options), Task()
+            yield from (None for _ in scheduler.follow(task, work, is_slow(asked)))
+            yield task.answer.result()
         except CountingError as error:
             raise gr.Error(str(error), print_exception=False) from error
 

@@ -15,15 +15,17 @@ import gradio as gr
 from platformdirs import user_data_path
 from starlette.middleware import Middleware
 
-from counting.backbones import DEFAULT_BACKBONE
+from counting.core.backbones import DEFAULT_BACKBONE
+from counting.core.errors import CountingError
 from counting.counter import Counter
-from counting.errors import CountingError
-from counting.runtime import Runtime
+from counting.engine.runtime import Runtime
+from counting.web.actions import Actions
 from counting.web.api import add_endpoints
 from counting.web.guard import Guard
-from counting.web.lanes import Lanes
-from counting.web.page import add_page
+from counting.web.page import add_page, page_config
+from counting.web.page_counts import PageCounts
 from counting.web.routes import STATIC, page_routes
+from counting.web.scheduler import Scheduler
 from counting.web.shares import Shares
 from counting.web.uploads import LIFETIME, MAX_UPLOAD_BYTES, Uploads
 from counting.web.zerogpu import ZeroGpuRuntime
@@ -42,14 +44,14 @@ def _open_shares() -> Shares:
 
 def _warm_up(runtime: Runtime) -> None:
     try:
-        runtime.encoder(DEFAULT_BACKBONE)
+        runtime.caches.encoder(DEFAULT_BACKBONE, eight_bit=True)
     except CountingError as error:
         print(error)
 
 
 def _tidy(runtime: Runtime, uploads: Uploads, shares: Shares) -> None:
     while True:
-        runtime.forget_old()
+        runtime.caches.forget_old()
         uploads.sweep(LIFETIME - SWEEP_EVERY)
         shares.sweep()
         time.sleep(SWEEP_EVERY)
@@ -65,20 +67,18 @@ def serve(host: str | None = None, port: int | None = None, runtime: Runtime | N
     )  # so that uploads are deleted then too
     with tempfile.TemporaryDirectory(prefix="counting-") as folder:
         os.environ["GRADIO_TEMP_DIR"] = folder
-        counter, uploads, lanes, shares = (
-            Counter(runtime=runtime),
-            Uploads(Path(folder)),
-            Lanes(),
-            _open_shares(),
-        )
+        counter, uploads = Counter(runtime=runtime), Uploads(Path(folder))
+        scheduler, shares = Scheduler(), _open_shares()
+        counts = PageCounts(counter, uploads, scheduler)
         with gr.Blocks(
             title="Counting",
             analytics_enabled=False,
             fill_width=True,
             delete_cache=(LIFETIME, LIFETIME),
         ) as app:
-            add_page(counter, uploads, lanes, shares)
-            add_endpoints(counter, uploads, lanes)
+            add_page(page_config(runtime.caches.gigaflops_per_second, shares.durable))
+            counts.publish()
+            add_endpoints(counter, uploads, scheduler)
         app.queue(max_size=MAX_QUEUED, default_concurrency_limit=MAX_RUNNING, api_open=False)
         if not isinstance(runtime, ZeroGpuRuntime):
             threading.Thread(target=_warm_up, args=[runtime], daemon=True).start()
@@ -97,7 +97,7 @@ def serve(host: str | None = None, port: int | None = None, runtime: Runtime | N
             max_file_size=MAX_UPLOAD_BYTES,
             state_session_capacity=200,
             app_kwargs={
-                "routes": page_routes(uploads, shares),
+                "routes": page_routes(Actions(uploads, shares, counts)),
                 "middleware": [Middleware(Guard, uploads=uploads)],
             },
         )

@@ -8,20 +8,38 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from counting.document import Document
-from counting.errors import CountingError, InputError
-from counting.files import write_file
-from counting.images import Photo
-from counting.project import SUFFIX, encode_pixels, pack_project
+from counting.core.errors import CountingError, InputError
+from counting.io.contents import JobContents
+from counting.io.files import write_file
+from counting.io.images import encode_pixels
+from counting.io.project import SUFFIX, pack_project
 
 DAYS = 30
 MAX_SHARE_BYTES = 100_000_000
 MAX_TOTAL_BYTES = 5_000_000_000
+TOO_LARGE = f"This is over the limit of {MAX_SHARE_BYTES // 10**6} MB for a link. Save a project file instead."
 LINK_ID = re.compile(r"([0-9a-f]{8,10})-([0-9a-f]{32})")
 
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()[:32]
+
+
+def _without_metadata(job: JobContents) -> JobContents:
+    """Each photo as a plain copy of what is shown, which tells nothing of where it was taken."""
+    entries, files, room = [], {}, MAX_SHARE_BYTES
+    for entry in job.record.photos:
+        if entry.size:
+            files[entry.id] = encode_pixels(job.photo(entry), lossless=False)
+            if (room := room - len(files[entry.id])) < 0:
+                raise InputError(TOO_LARGE)
+            plain = entry.flattened()
+            entries.append(
+                plain.changed(file=entry.id, facts=plain.facts.changed(map_position=None))
+            )
+    if not entries:
+        raise InputError("None of these photos can be read, so there is nothing to share.")
+    return JobContents(job.record.changed(photos=entries), files)
 
 
 @dataclass
@@ -31,13 +49,11 @@ class Shares:
     most_bytes: int = MAX_TOTAL_BYTES
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def create(self, photo: Photo, document: Document) -> dict[str, str | int]:
-        """The link's id and expiry, and the secret that deletes it. The photo loses its metadata."""
-        content = pack_project(encode_pixels(photo, lossless=False), document)
+    def create(self, job: JobContents) -> dict[str, str | int]:
+        """The link's id and expiry, and the secret that deletes it."""
+        content = pack_project(_without_metadata(job))
         if len(content) > MAX_SHARE_BYTES:
-            raise InputError(
-                f"This is over the limit of {MAX_SHARE_BYTES // 10**6} MB for a link. Save a project file instead."
-            )
+            raise InputError(TOO_LARGE)
         secret, expires = secrets.token_urlsafe(32), int(time.time()) + DAYS * 86_400
         link_id = f"{expires:08x}-{_digest(secret)}"
         with self._lock:

@@ -3,13 +3,19 @@
 import contextlib
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cachetools import TTLCache
 
-from counting.errors import InputError
-from counting.images import Photo, decode_photo, read_file
+from counting.core.errors import InputError
+from counting.core.model import Model
+from counting.core.photo import Photo, Reading
+from counting.core.record import Entry, JobRecord
+from counting.io.contents import JobContents
+from counting.io.files import read_file
+from counting.io.images import decode_photo
 
 LIFETIME = 3600  # seconds
 MAX_UPLOAD_BYTES = 300_000_000
@@ -21,10 +27,29 @@ class UploadGoneError(InputError):
     """The page answers this by uploading its copy again."""
 
 
+class SentJob(Model):
+    """A job as the page sends it."""
+
+    record: JobRecord
+    uploads: dict[str, str] = {}  # the path of each file that is needed, by `Entry.file`
+
+
+@dataclass(frozen=True, eq=False)
+class UploadedJob(JobContents):
+    paths: dict[str, str]
+    uploads: "Uploads"
+
+    def _read(self, entry: Entry) -> Photo:
+        return self.uploads.photo(self.paths.get(entry.file), self.record.reading_of(entry))
+
+    def file(self, entry: Entry) -> bytes:
+        return read_file(self.uploads.path(self.paths.get(entry.file)))
+
+
 class Uploads:
     def __init__(self, folder: Path, most_bytes: int = MAX_FOLDER_BYTES) -> None:
         self.folder, self._most_bytes = folder.resolve(), most_bytes
-        self._photos: TTLCache[Path, Photo] = TTLCache(
+        self._photos: TTLCache[tuple[Path, str], Photo] = TTLCache(
             DECODED_BYTES,
             LIFETIME,
             getsizeof=lambda photo: photo.pixels.nbytes + len(photo.file or b""),
@@ -48,15 +73,19 @@ class Uploads:
             )
         return Path(path)
 
-    def photo(self, path: Any) -> Photo:
+    def job(self, sent: SentJob) -> JobContents:
+        return UploadedJob(sent.record, {}, sent.uploads, self)
+
+    def photo(self, path: Any, reading: Reading) -> Photo:
         file = self.path(path)
+        key = file, reading.model_dump_json()
         with self._lock:
-            photo = self._photos.get(file)
+            photo = self._photos.get(key)
         if photo is None:
             with self._decoding:
-                photo = decode_photo(read_file(file), file.name)
+                photo = decode_photo(read_file(file), file.name, reading)
             with self._lock:
-                self._photos[file] = photo
+                self._photos[key] = photo
         return photo
 
     def sweep(self, lifetime: float = LIFETIME) -> None:
@@ -70,7 +99,8 @@ class Uploads:
             total += status.st_size
             if total > self._most_bytes or status.st_mtime < time.time() - lifetime:
                 with self._lock:
-                    self._photos.pop(path, None)
+                    for key in [key for key in self._photos if key[0] == path]:
+                        self._photos.pop(key, None)
                 with contextlib.suppress(OSError):
                     path.unlink()
                     path.parent.rmdir()

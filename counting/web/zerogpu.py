@@ -4,67 +4,72 @@ So the worker only encodes what is new, and sends those features back. A count t
 kept here can answer runs on the CPU and costs no quota.
 """
 
+import contextlib
 import math
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import gradio as gr
 import torch
 from torch import Tensor
 
-from counting.backbones import DEFAULT_BACKBONE, find_backbone
-from counting.errors import CountingError, ModelError
-from counting.hub import fetch
-from counting.images import Photo
+from counting.core.backbones import DEFAULT_BACKBONE, find_backbone
+from counting.core.detection import Detection
+from counting.core.errors import CountingError, ModelError
+from counting.core.options import Options
+from counting.core.photo import Photo
+from counting.core.progress import Preview, Progress, no_progress
+from counting.engine.context import Detector, ModelContext
+from counting.engine.runtime import Runtime
+from counting.engine.tiles import Tile
+from counting.io.downloads import fetch
 from counting.methods.countingdino import TILE_CELLS
-from counting.progress import Progress, no_progress
-from counting.request import Request
-from counting.result import Result
-from counting.runtime import Runtime
-from counting.tiles import Tile
-from counting.workbench import Workbench
 
 PLACED_AT_START = (DEFAULT_BACKBONE, "dinov2-large-reg")
 MAX_RETURNED_BYTES = 250_000_000
 GIGAFLOPS_PER_SECOND = 30_000  # a cautious figure for a slice of an H200
+Key = tuple[Hashable, ...]
 
 
 class NeedsGpuError(Exception):
     pass
 
 
-class CachedBench(Workbench):
-    def encode(self, photo: Photo, backbone: str, tiles: Sequence[Tile], all_taps: bool) -> Tensor:
+class CacheOnlyContext(ModelContext):
+    def encode(
+        self, photo: Photo, backbone: str, tiles: Sequence[Tile], all_taps: bool, eight_bit: bool
+    ) -> Tensor:
         raise NeedsGpuError
 
 
 @dataclass
-class WorkerBench(Workbench):
+class WorkerContext(ModelContext):
     """Keeps a copy of what it encodes, as arrays, which cross between processes by value."""
 
-    kept: dict[Hashable, Any] = field(default_factory=dict)
+    kept: dict[Key, Any] = field(default_factory=dict)
     room: int = MAX_RETURNED_BYTES
 
-    def remember(self, key: Hashable, features: Tensor) -> None:
-        self.room -= features.nbytes
+    def remember(self, key: Key, values: Tensor) -> None:
+        super().remember(key, values)  # each class and scale looks at the same windows
+        self.room -= values.nbytes
         if self.room >= 0:
-            self.kept[key] = features.cpu().numpy()
+            self.kept[key] = values.cpu().numpy()
 
 
-def seconds_needed(photo: Photo, request: Request) -> int:
+def seconds_needed(detect: Detector, photo: Photo, options: Options) -> int:
     """What a call declares. It is checked against the visitor's quota, so it is kept short."""
-    name = request.backbone or DEFAULT_BACKBONE
+    name = options.backbone
     backbone, megapixels = find_backbone(name), math.prod(photo.size) / 1e6
     loading = 0 if name in PLACED_AT_START else 3 + backbone.megabytes / 100
-    if request.method == "countingdino":
+    if "k" in options.spec.options:
         working = (
-            4**request.k * backbone.gigaflops(TILE_CELLS**2) / GIGAFLOPS_PER_SECOND
+            4**options.k * backbone.gigaflops(TILE_CELLS**2) / GIGAFLOPS_PER_SECOND
             + megapixels / 10
         )
     else:
-        working = megapixels * max(1, len(request.classes))
+        working = megapixels * max(1, len(options.class_names))
     return min(120, math.ceil(5 + loading + working))
 
 
@@ -77,45 +82,43 @@ class ZeroGpuRuntime(Runtime):
     ) -> None:
         """`on_gpu` is `spaces.GPU`."""
         super().__init__("cpu", feature_bytes=4_000_000_000)
-        self.gigaflops_per_second = GIGAFLOPS_PER_SECOND
+        self.caches.gigaflops_per_second = GIGAFLOPS_PER_SECOND
         worker = Runtime(device)
         for backbone in placed:
-            worker.encoder(backbone)
+            worker.caches.encoder(backbone, eight_bit=False)
 
         def count_on_gpu(
-            photo: Photo, request: Request
-        ) -> tuple[Result | CountingError, dict[Hashable, Any]]:
-            bench = WorkerBench(worker)
+            detect: Detector, photo: Photo, options: Options
+        ) -> tuple[Detection | CountingError, dict[Key, Any]]:
+            context = WorkerContext(worker.caches)
             try:
-                result = bench.run(photo, request)
+                return context.run(detect, photo, options), context.kept
             except CountingError as error:  # raised here, it would lose its message
                 return error, {}
-            # The caller has the photos already, and they are slow to pickle.
-            unsent = Photo(photo.pixels[:0])
-            return replace(
-                result, photo=unsent, request=replace(result.request, exemplars=None)
-            ), bench.kept
 
         self._count_on_gpu = on_gpu(duration=seconds_needed)(count_on_gpu)
 
-    def run(self, photo: Photo, request: Request, progress: Progress = no_progress) -> Result:
-        try:
-            return CachedBench(self).run(photo, request)
-        except NeedsGpuError:
-            pass
-        fetch(*find_backbone(request.backbone or DEFAULT_BACKBONE).source, progress)
+    def run(
+        self,
+        detect: Detector,
+        photo: Photo,
+        options: Options,
+        progress: Progress = no_progress,
+        preview: Preview | None = None,
+    ) -> Detection:
+        with contextlib.suppress(NeedsGpuError):
+            return CacheOnlyContext(self.caches).run(detect, photo, options)
+        fetch(*find_backbone(options.backbone).source, progress)
         progress("Waiting for a GPU", 0, 0)
         try:
-            result, features = self._count_on_gpu(photo, request)
+            detection, kept = self._count_on_gpu(detect, photo, options)
         except gr.Error as error:
             reason = re.sub(r"<[^>]*>", "", error.message)
             raise ModelError(
                 f"No GPU could finish this count: {reason} Your work is kept."
             ) from error
-        if isinstance(result, CountingError):
-            raise result
-        for key, values in features.items():
-            self.remember(key, torch.from_numpy(values))
-        return replace(
-            result, photo=photo, request=replace(result.request, exemplars=request.exemplars)
-        )
+        if isinstance(detection, CountingError):
+            raise detection
+        for key, values in kept.items():
+            self.caches.remember(key, torch.from_numpy(values))
+        return detection

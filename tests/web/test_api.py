@@ -6,15 +6,14 @@ import threading
 import urllib.error
 import urllib.request
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 
+import counting
 from benchmarks.harness import ROOT
-from counting.project import read_project
-from tests.conftest import COIN_BOXES, saved
+from tests.support import COIN_BOXES, INPUT_BOXES, INPUTS, saved
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +22,19 @@ def client(server):
 
 
 @pytest.mark.parametrize(
-    "options", [{"boxes": COIN_BOXES}, {"boxes": COIN_BOXES, "k": 0}, {}, {"find_examples": True}]
+    "options",
+    [
+        {"boxes": COIN_BOXES},
+        {"boxes": COIN_BOXES, "k": 0},
+        {},
+        {"find_examples": True},
+        {
+            "boxes": COIN_BOXES,
+            "added": [[20, 20]],
+            "removed": [[44, 125]],
+            "moved": [[335, 44, 330, 40]],
+        },
+    ],
 )
 def test_count_gives_pythons_answer(client, counter, coins, options):
     answer = client.predict(image=handle_file(coins), api_name="/count", **options)
@@ -46,7 +57,7 @@ def test_classes_negatives_regions_and_exports(client, two_colours, tmp_path):
         region=[[0, 0], [640, 480]],
         api_name="/export",
     )
-    assert read_project(Path(file))[1].totals() == [("objects", 20)]
+    assert counting.open(file).results[0].counts == {"objects": 20}
 
 
 @pytest.mark.parametrize(
@@ -73,6 +84,15 @@ def test_the_documented_examples(server, language, program):
         [*program, script.replace("http://127.0.0.1:7860", server.url)], cwd=ROOT, text=True
     )
     assert re.search(r'^24$|"count": ?24,', output, re.MULTILINE)
+
+
+def test_a_channel_is_chosen_by_name_or_number(client):
+    image = handle_file(INPUTS / "channels.ome.tif")
+    answers = (
+        client.predict(image=image, boxes=INPUT_BOXES, channel=one, api_name="/count")
+        for one in ("dapi", 2)
+    )
+    assert [answer["count"] for answer in answers] == [30, 30]
 
 
 def status_of(url, body=None, **headers):
@@ -105,7 +125,8 @@ def test_the_server_reads_no_path_and_fetches_no_url(server, coins):
             assert status_of(f"{server.url}/gradio_api/call/count", {"data": [file]}) == 400
             assert status_of(f"{server.url}/gradio_api/file={target}") == 403
             assert status_of(f"{server.url}/gradio_api/proxy={target}") == 403
-            assert status_of(f"{server.url}/counting/preview", {"photo": target}) == 410
+            job = {"record": {"photos": [{"id": "a", "file": "a"}]}, "uploads": {"a": target}}
+            assert status_of(f"{server.url}/counting/preview", {"job": job, "side": 9}) == 410
         bait.shutdown()
     assert not asked
 
@@ -121,11 +142,11 @@ def test_oversized_requests_are_refused_unread(server, route):
         [],
         {"photo": 1},
         {"link": "../x"},
-        {"rows": [{}]},
-        {"rows": [{"image": "a", "count": 1, "counts": 3}]},
+        {"job": {}},
+        {"job": {"record": {"photos": []}}},
     ],
     ids=str,
 )
 def test_malformed_page_requests_are_400(server, body):
-    for action in ("begin", "open_share", "table"):
+    for action in ("inspect", "open_share", "table"):
         assert status_of(f"{server.url}/counting/{action}", body) == 400

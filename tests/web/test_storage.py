@@ -6,9 +6,10 @@ import pytest
 from PIL import Image
 
 from counting import CountingError
-from counting.document import Document
-from counting.images import load_photo
-from counting.project import read_project
+from counting.core.record import Entry, JobRecord
+from counting.io.contents import JobContents
+from counting.io.images import load_photo
+from counting.io.project import read_project
 from counting.web.shares import Shares
 from counting.web.uploads import Uploads
 
@@ -20,12 +21,13 @@ def job(coins, tmp_path):
     exif.get_ifd(0x8825)[2] = (48.0, 51.0, 30.0)
     Image.open(coins).save(tmp_path / "phone.jpg", exif=exif, comment="SecretComment")
     photo = load_photo(tmp_path / "phone.jpg")
-    return photo, Document(size=photo.size)
+    return JobContents(JobRecord(photos=[Entry.of("photo", photo)]), {"photo": photo})
 
 
 def test_a_link_outlives_a_restart_without_the_photos_metadata(job, tmp_path):
-    path = Shares(tmp_path, True).find(Shares(tmp_path, True).create(*job)["id"])
-    assert (read_project(path)[0].pixels == job[0].pixels).all()
+    path = Shares(tmp_path, True).find(Shares(tmp_path, True).create(job)["id"])
+    shared = read_project(path)
+    assert (shared.photo(shared.record.photos[0]).pixels == job.files["photo"].pixels).all()
     with zipfile.ZipFile(path) as archive:
         assert b"Secret" not in archive.read("photo")
         assert not Image.open(archive.open("photo")).getexif()
@@ -33,7 +35,7 @@ def test_a_link_outlives_a_restart_without_the_photos_metadata(job, tmp_path):
 
 def test_only_the_owner_deletes_a_link(job, tmp_path):
     shares = Shares(tmp_path, False)
-    link = shares.create(*job)
+    link = shares.create(job)
     with pytest.raises(CountingError, match="Only the browser"):
         shares.delete(link["id"], link["id"])
     shares.delete(link["id"], link["secret"])
@@ -43,7 +45,7 @@ def test_only_the_owner_deletes_a_link(job, tmp_path):
 
 def test_an_expired_link_is_swept_and_says_so(job, tmp_path, monkeypatch):
     shares, later = Shares(tmp_path / "shares", True), time.time() + 31 * 86_400
-    link = shares.create(*job)
+    link = shares.create(job)
     monkeypatch.setattr(time, "time", lambda: later)
     shares.sweep()
     assert not list(shares.folder.iterdir())
@@ -53,10 +55,10 @@ def test_an_expired_link_is_swept_and_says_so(job, tmp_path, monkeypatch):
 
 def test_full_storage_refuses_new_links_and_keeps_old_ones(job, tmp_path):
     shares = Shares(tmp_path, True)
-    first = shares.find(shares.create(*job)["id"])
+    first = shares.find(shares.create(job)["id"])
     shares.most_bytes = first.stat().st_size + 10
     with pytest.raises(CountingError, match="full"):
-        shares.create(*job)
+        shares.create(job)
     assert first.exists()
 
 

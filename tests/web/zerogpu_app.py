@@ -13,7 +13,7 @@ import gradio as gr
 import torch
 
 from counting.web.app import serve
-from counting.web.zerogpu import WorkerBench, ZeroGpuRuntime
+from counting.web.zerogpu import WorkerContext, ZeroGpuRuntime
 
 
 def forking_gpu(duration):
@@ -21,14 +21,14 @@ def forking_gpu(duration):
         def work(arguments, pipe):
             pipe.send(ThreadPoolExecutor().submit(task, *pickle.loads(arguments)).result())
 
-        def call(photo, request):
+        def call(detect, photo, options):
             if "quota" in photo.name:
                 raise gr.Error("You have exceeded your GPU quota. <a href='x'>Sign in</a>")
             with open(os.environ["GPU_LOG"], "a") as log:
-                print(duration(photo, request), file=log)
+                print(duration(detect, photo, options), file=log)
             ours, theirs = multiprocessing.Pipe()
             worker = multiprocessing.get_context("fork").Process(
-                target=work, args=(pickle.dumps((photo, request)), theirs)
+                target=work, args=(pickle.dumps((detect, photo, options)), theirs)
             )
             worker.start()
             theirs.close()
@@ -41,12 +41,12 @@ def forking_gpu(duration):
     return decorate
 
 
-def encode_unless_too_large(bench, photo, *arguments, encode=WorkerBench.encode):
+def encode_unless_too_large(context, photo, *arguments, encode=WorkerContext.encode):
     if "memory" in photo.name:
         raise torch.OutOfMemoryError
-    return encode(bench, photo, *arguments)
+    return encode(context, photo, *arguments)
 
 
 if __name__ == "__main__":
-    WorkerBench.encode = encode_unless_too_large
+    WorkerContext.encode = encode_unless_too_large
     serve(runtime=ZeroGpuRuntime(forking_gpu, "cpu", placed=()))

@@ -1,19 +1,19 @@
 """Slide CountFormer over a photo, at the paper's scale or at one that suits the objects."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate
 
-from counting.images import Photo
+from counting.core.detection import Detection, WeightsIdentity, compact
+from counting.core.options import Options
+from counting.core.photo import Photo
+from counting.engine.context import ModelContext
+from counting.engine.tiles import Mosaic, Window, grid_for
 from counting.methods.countformer.network import DENSITY_GAIN, GRID, CountFormer
 from counting.methods.peaks import local_maxima, suppress
-from counting.request import Request
-from counting.result import Result
-from counting.tiles import Mosaic, Window, compact, grid_for
-from counting.workbench import BATCH_CELLS, Workbench
 
 # Lengths here are in cells of the density map, four to a decoder cell.
 WINDOW = 4 * GRID
@@ -46,7 +46,9 @@ def _starts(length: int, stride: int, even: bool) -> list[int]:
     return np.linspace(0, starts[-1], len(starts)).round().astype(int).tolist() if even else starts
 
 
-def slide(network: CountFormer, photo: Photo, cell: float, paper: bool, bench: Workbench) -> Pass:
+def slide(
+    network: CountFormer, photo: Photo, cell: float, paper: bool, context: ModelContext
+) -> Pass:
     grid_for(photo.size, 4 * cell, 1)  # refuses a photo that needs too many cells
     columns, rows = (max(WINDOW, round(length / cell)) for length in photo.size)
     stride = PAPER_STRIDE if paper else QUICK_STRIDE
@@ -60,7 +62,7 @@ def slide(network: CountFormer, photo: Photo, cell: float, paper: bool, bench: W
         for w in windows
     ]
     shared = (
-        bench.features(photo, network.backbone, tiles, all_taps=True)
+        context.features(photo, network.backbone, tiles, True, network.eight_bit)
         if network.frozen
         else iter(())
     )
@@ -69,16 +71,16 @@ def slide(network: CountFormer, photo: Photo, cell: float, paper: bool, bench: W
         1,
         3 if network.frozen else 1,
         0 if paper else WINDOW - stride,
-        bench.device,
+        context.device,
     )
-    batch = max(2, BATCH_CELLS[bench.device.type] // GRID**2)
+    batch = max(2, context.batch_size(GRID**2))
     for start in range(0, len(tiles), batch):
         chosen = tiles[start : start + batch]
         if network.frozen:
             features = torch.stack([next(shared) for _ in chosen]).float()
         else:
-            bench.report(start, len(tiles))
-            features = network.encode(bench.pixels(photo, chosen).to(bench.device))
+            context.report(start, len(tiles))
+            features = network.encode(context.pixels(photo, chosen).to(context.device))
         density, log_sides = network(features)
         maps = avg_pool2d(density[:, None], 4) * 16 / DENSITY_GAIN
         if log_sides is not None:
@@ -93,13 +95,13 @@ def slide(network: CountFormer, photo: Photo, cell: float, paper: bool, bench: W
     )
 
 
-def best_pass(network: CountFormer, photo: Photo, fixed_scale: bool, bench: Workbench) -> Pass:
+def best_pass(network: CountFormer, photo: Photo, fixed_scale: bool, context: ModelContext) -> Pass:
     """Start at the paper's scale, where the short side fills a window, and enlarge small objects."""
     cell = min(photo.size) / WINDOW
     if fixed_scale or not network.frozen:
-        return slide(network, photo, cell, True, bench)
+        return slide(network, photo, cell, True, context)
     for _ in range(MOST_PASSES):
-        seen = slide(network, photo, cell, False, bench)
+        seen = slide(network, photo, cell, False, context)
         if (side := seen.side) is None:
             finer = cell / 3 if cell > 3 * 3.5 else cell  # objects may be too small to have shown
         else:
@@ -110,12 +112,18 @@ def best_pass(network: CountFormer, photo: Photo, fixed_scale: bool, bench: Work
     return seen
 
 
-def count(photo: Photo, request: Request, bench: Workbench) -> Result:
-    network = bench.network(CountFormer, "countformer", request.weights, request.backbone)
-    request = replace(request, backbone=network.backbone)
-    if photo.is_blank:
-        return Result.empty(photo, request, "The photo is blank.")
-    seen = best_pass(network, photo, request.fixed_scale, bench)
+def _network(options: Options, context: ModelContext) -> tuple[CountFormer, WeightsIdentity]:
+    return context.network(CountFormer, options.method, options.weights, options.asked_backbone)
+
+
+def identify(options: Options, context: ModelContext) -> tuple[str, WeightsIdentity]:
+    network, weights = _network(options, context)
+    return network.backbone, weights
+
+
+def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
+    network = _network(options, context)[0]
+    seen = best_pass(network, photo, options.fixed_scale, context)
     side = seen.side
     density = seen.density
     if network.frozen:  # a large empty area would add up its faint haze
@@ -123,19 +131,13 @@ def count(photo: Photo, request: Request, bench: Workbench) -> Result:
     if density.sum() < 0:
         density = torch.zeros_like(density)
     size = (side or 0) * float(seen.cell.mean())
-    return Result(
-        photo,
-        request,
-        compact(density),
-        compact(seen.density),
-        (0, 0, *photo.size),
-        object_size=size,
-    )
+    density, raw = (compact(one.cpu().numpy()) for one in (density, seen.density))
+    return Detection(density=density, raw_density=raw, extent=(0, 0, *photo.size), object_size=size)
 
 
-def find_examples(photo: Photo, bench: Workbench, most: int = 3) -> np.ndarray:
+def find_examples(photo: Photo, context: ModelContext, most: int = 3) -> np.ndarray:
     """Boxes around the objects that CountFormer is surest of: whole, typical and apart."""
-    seen = best_pass(bench.network(CountFormer, "countformer", None, None), photo, False, bench)
+    seen = best_pass(context.network(CountFormer, "countformer", None)[0], photo, False, context)
     if (side := seen.side) is None or seen.log_sides is None:
         return np.zeros((0, 4))
     reach = max(1, round(side / 5))

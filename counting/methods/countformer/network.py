@@ -1,15 +1,16 @@
 """CountFormer's network: DINOv2 features plus positions, four convolutional stages, a linear head."""
 
+import re
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, layer_norm
 
-from counting.backbones import TAPS, find_backbone
+from counting.core.backbones import TAPS, find_backbone
 
 GRID = 24  # the decoder starts at GRID x GRID and doubles it four times
 DENSITY_GAIN = 60
@@ -33,20 +34,29 @@ def _double(maps: Tensor) -> Tensor:
 
 
 class CountFormer(nn.Module):
-    def __init__(self, backbone: str, window: int, widths: list[int], frozen: bool) -> None:
+    def __init__(
+        self, backbone: str, window: int, widths: list[int], frozen: bool, eight_bit: bool = False
+    ) -> None:
         """`window` is the side in pixels that the encoder is given.
 
         The paper's network carries its own fine-tuned encoder. A `frozen` one shares the
         backbone with the other methods, reads four of its blocks, and also estimates sizes.
         """
         super().__init__()
-        self.config = {"backbone": backbone, "window": window, "widths": widths, "frozen": frozen}
+        self.config = {
+            "backbone": backbone,
+            "window": window,
+            "widths": widths,
+            "frozen": frozen,
+            "eight_bit": eight_bit,
+        }
+        self.eight_bit = eight_bit
         self.backbone, self.window, self.frozen = backbone, window, frozen
         self.width = find_backbone(backbone).width
         if not frozen:
-            from counting.trunk import Trunk
+            from counting.backbones.timm_model import BackboneModel
 
-            self.trunk = Trunk(backbone, pretrained=False)
+            self.encoder = BackboneModel(backbone, pretrained=False)
         self.reduce = (
             nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(TAPS * self.width, widths[0], 1))
             if frozen
@@ -66,10 +76,16 @@ class CountFormer(nn.Module):
             self.density.weight *= 0.1
             self.density.bias.zero_()  # type: ignore[union-attr]
 
+    @staticmethod
+    def from_version_1(
+        config: dict[str, Any], tensors: dict[str, Tensor]
+    ) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return config, {re.sub("^trunk", "encoder", name): one for name, one in tensors.items()}
+
     def encode(self, pixels: Tensor) -> Tensor:
         """(B, 3, window, window) pixels to (B, cells, cells, C) features, by the network's own encoder."""
-        cells = self.window // self.trunk.backbone.patch
-        return self.trunk(pixels, self.trunk.positions().at(cells, cells))[-1].unflatten(
+        cells = self.window // self.encoder.backbone.patch
+        return self.encoder(pixels, self.encoder.positions().at(cells, cells))[-1].unflatten(
             1, (cells, cells)
         )
 

@@ -1,203 +1,200 @@
-"""Run the refined head over a photo, once for each class, and turn its maps into dots."""
+"""The refined method: for each class and size of box, choose a scale and turn the maps into dots."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate, max_pool2d, pixel_unshuffle
+from torch.nn.functional import interpolate, max_pool2d
 
-from counting.geometry import box_sides, typical_side
-from counting.images import Photo
-from counting.methods.peaks import local_maxima, suppress
+from counting.core.detection import Detection, WeightsIdentity, compact
+from counting.core.geometry import box_sides
+from counting.core.objects import Objects
+from counting.core.options import BoxedPhoto, Options
+from counting.core.photo import Photo
+from counting.engine.context import ModelContext
+from counting.engine.tiles import Window
+from counting.methods.countformer.method import find_examples
+from counting.methods.peaks import suppress
+from counting.methods.refined.confidence import cut_for, with_confidence
 from counting.methods.refined.network import RefinedHead
-from counting.methods.refined.similarity import Examples, kinship_map
-from counting.methods.refined.views import OVERLAP, View, cell_for
-from counting.request import DEFAULT_CLASS, Request
-from counting.result import DOT, Result
-from counting.tiles import Mosaic, compact
-from counting.workbench import Workbench
+from counting.methods.refined.reader import Reader
+from counting.methods.refined.views import SMALLEST_CELL, View, cell_for
+from counting.methods.refined.zoom import find_zoom
 
-FAINTEST, USUAL_CUT, CLEAREST = 0.08, 0.3, 0.85  # peak heights of confidence 0, 0.5 and 1
-LOWEST_CUT, CUT_SHARE = 0.14, 0.6  # see cut_for
-KIN_SHARE = 0.92  # of the usual kinship, below which a dot loses confidence
-CLASH = 0.3  # two dots closer than this share of their object's side are one object
-RESCALE_TRIES = 3
+NO_BOXES = np.zeros((0, 4))
+REGION_MARGIN = 2  # cells beyond a region whose maps can decide a dot inside it
+CROWDED = 4  # small objects in a window, from which it is looked at more closely
+SIZE_SLACK = 1.25  # how far past its share of the sizes a scale still reports objects
+
+
+class Finding(NamedTuple):
+    objects: Objects
+    densities: Tensor  # (2, H, W): after and before the threshold
+    side: float  # of the examples, in pixels of the photo
+    whole: bool  # whether all of the photo was looked at
 
 
 @dataclass(frozen=True)
-class Finding:
-    """One class in one photo."""
+class Search:
+    """One photo, and what is asked of it."""
 
-    dots: np.ndarray
-    sides: np.ndarray  # of each dot's object, in pixels
-    maps: Tensor  # (2, H, W): the density after and before the threshold
-    shape: np.ndarray  # the examples' typical width and height
+    photo: Photo
+    examples: BoxedPhoto
+    negatives: np.ndarray  # drawn on this photo, if the examples are on another
+    region: np.ndarray | None  # as one (1, 4) box
+    head: RefinedHead
+    weights: str
+    context: ModelContext
+    zoom: float = 1  # the size of this photo's objects against the examples'
 
-    @property
-    def thicknesses(self) -> np.ndarray:
-        return self.sides * np.sqrt(self.shape.min() / self.shape.max())
+    def reader(self, name: str, boxes: np.ndarray, enlargement: float = 1) -> Reader:
+        lender, scale = self.examples.photo, self.head.scale
+        rivals = [
+            box
+            for other, theirs in self.examples.classes.items()
+            if other != name
+            for box in theirs
+        ]
+        cell = cell_for(boxes, lender.size, scale) / enlargement
+        longest = float(np.median((box_sides(boxes) / cell).max(1)))
+        view = source = View.of(lender, self.head, self.context, cell, longest)
+        if self.photo.key != lender.key:
+            view = View.of(self.photo, self.head, self.context, source.cell * self.zoom, longest)
+        unwanted = np.reshape([*self.examples.negatives, *rivals], (-1, 4))
+        return Reader(view, source, boxes, unwanted, self.negatives, self.weights)
 
+    def zoomed(self) -> "Search":
+        if self.photo.key == self.examples.photo.key:
+            return self
+        name, boxes = next(iter(self.examples.classes.items()))
+        group = max(self.size_groups(np.array(boxes)), key=len)
+        own = replace(self, photo=self.examples.photo, negatives=NO_BOXES).reader(name, group)
+        zoom = find_zoom(self.photo, own, lambda zoom: replace(self, zoom=zoom).reader(name, group))
+        return replace(self, zoom=zoom)
 
-def cut_for(points: np.ndarray, heights: np.ndarray, boxes: np.ndarray) -> float:
-    """The height that a peak needs. It is lowered if even the boxed objects give weak peaks."""
-    boxed = ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(2)
-    known = (heights * boxed).max(1, initial=0)
-    if not known.any():
-        return USUAL_CUT
-    return float(np.clip(CUT_SHARE * np.median(known[known > 0]), LOWEST_CUT, USUAL_CUT))
+    def size_groups(self, boxes: np.ndarray) -> list[np.ndarray]:
+        """Boxes that one scale can serve, from the smallest to the largest."""
+        sides, ratio = np.sqrt(box_sides(boxes).prod(1)), self.head.scale.size_ratio
+        if not ratio or sides.max() <= ratio * sides.min():
+            return [boxes]
+        ordered = np.sort(sides)
+        small = sides <= ordered[np.diff(np.log(ordered)).argmax()]
+        return [*self.size_groups(boxes[small]), *self.size_groups(boxes[~small])]
 
+    def find_class(self, name: str) -> list[Finding]:
+        """A finding for each size of box, in which it keeps the objects of about that size."""
+        groups = self.size_groups(np.array(self.examples.classes[name]))
+        findings = [self._scan(name, boxes, closely=boxes is groups[0]) for boxes in groups]
+        sides = np.array([finding.side for finding in findings])
+        borders = [0, *np.sqrt(sides[1:] * sides[:-1]), np.inf]
+        for number, finding in enumerate(findings):
+            found = np.sqrt(finding.objects.sides.prod(1))
+            fits = (found * SIZE_SLACK > borders[number]) & (
+                found < borders[number + 1] * SIZE_SLACK
+            )
+            findings[number] = finding._replace(objects=finding.objects[fits])
+        return findings
 
-def doubt_strangers(confidences: np.ndarray, kinship: np.ndarray) -> np.ndarray:
-    """Lower the confidence of dots that are much less like the examples than the sure ones are.
-
-    The head sees one window at a time, and in one without true objects it warms to look-alikes.
-    """
-    weights = confidences**4 * (confidences >= 0.5)
-    if not weights.any():
-        return confidences
-    usual = max(np.average(kinship, weights=weights), 1e-3)
-    return confidences * np.clip(kinship / usual / KIN_SHARE, 0, 1)
-
-
-def read_windows(head: RefinedHead, view: View, examples: Examples, bench: Workbench) -> Tensor:
-    """Seven maps at two values a cell: the centre map's four phases, density, log size and kinship."""
-    mosaic = Mosaic(view.grid, 2, 7, OVERLAP, bench.device)
-    for window, (features, colours) in zip(
-        view.windows, view.look(bench, view.windows), strict=True
-    ):
-        features = features[None].float()
-        seen = head(features, colours[None], examples)
-        kin = interpolate(kinship_map(features, examples), scale_factor=2, mode="bilinear")[0]
-        mosaic.add(
-            window,
-            torch.cat(
-                [pixel_unshuffle(seen.centres.sigmoid(), 2), seen.density, seen.log_size, kin]
-            ),
-        )
-    return mosaic.finish()
-
-
-def scan(
-    head: RefinedHead, view: View, examples: Examples, boxes: np.ndarray, bench: Workbench
-) -> Finding:
-    """`boxes` are those of the wanted examples that lie in this photo."""
-    maps = read_windows(head, view, examples, bench)
-    heat, raw = torch.pixel_shuffle(maps[:4], 2), maps[4]
-    heat = avg_pool2d(heat, 3, 1, 1, count_include_pad=False).lerp(heat, 0.5)[0]
-
-    cells, offsets = local_maxima(heat, FAINTEST)
-    columns, rows = torch.from_numpy(cells).to(bench.device).T
-    heights = heat[rows, columns].cpu().numpy()
-    log_sides, kinship = maps[5:, rows // 2, columns // 2].cpu().numpy()
-    sides = np.exp(log_sides)
-    dots = np.zeros(len(cells), DOT)
-    dots["xy"] = ((cells + 0.5 + offsets) / 4 * view.cell).round(2)
-    cut = cut_for(dots["xy"], heights, boxes)
-    confidences = np.interp(heights, (FAINTEST, cut, CLEAREST), (0, 0.5, 1))
-    dots["confidence"] = doubt_strangers(confidences, kinship).round(3)
-    kept = suppress(dots["xy"] / view.cell, heights, CLASH * sides)
-
-    near_dot = max_pool2d(maps[:4].amax(0, keepdim=True), 5, 1, 2)[0] >= cut
-    shape = examples.sizes[examples.roles > 0].log().mean(0).exp().cpu().numpy() * view.cell
-    return Finding(
-        dots[kept], sides[kept] * view.scale, torch.stack([raw * near_dot, raw]).cpu(), shape
-    )
-
-
-def gather(view: View, boxes: np.ndarray, role: int, bench: Workbench) -> Examples:
-    sizes = torch.tensor(box_sides(boxes) / view.cell, dtype=torch.float32, device=bench.device)
-    return Examples(
-        view.describe(bench, boxes)[None], sizes[None], torch.full_like(sizes[None, :, 0], role)
-    )
-
-
-def with_negatives(examples: Examples, view: View, boxes: np.ndarray, bench: Workbench) -> Examples:
-    if not len(boxes):
-        return examples
-    return Examples(
-        *(torch.cat(pair, 1) for pair in zip(examples, gather(view, boxes, -1, bench), strict=True))
-    )
-
-
-def find_class(
-    head: RefinedHead, photo: Photo, request: Request, name: str, bench: Workbench
-) -> Finding:
-    lender = request.exemplars
-    source, prompt = (lender.photo, lender.request) if lender else (photo, request)
-    boxes, rivals = (
-        prompt.classes[name],
-        [others for other, others in prompt.classes.items() if other != name],
-    )
-    cell = cell_for(boxes, source.size)
-    longest = float(np.median((box_sides(boxes) / cell).max(1)))
-    view = View.of(source, head.backbone, cell, longest)
-    examples = with_negatives(
-        gather(view, boxes, 1, bench), view, np.concatenate([prompt.negatives, *rivals]), bench
-    )
-    if lender is None:
-        return scan(head, view, examples, boxes, bench)
-    if source.key == photo.key:
-        return scan(
-            head, view, with_negatives(examples, view, request.negatives, bench), boxes, bench
+    def _scan(self, name: str, boxes: np.ndarray, closely: bool) -> Finding:
+        reader, thresholds = self.reader(name, boxes), self.head.thresholds
+        view, windows = reader.view, reader.view.windows
+        boxed = boxes if view is reader.source else NO_BOXES
+        if self.region is not None and not thresholds.likeness_share:  # that needs every dot
+            windows = view.touching(np.vstack([self.region, boxed]), REGION_MARGIN)
+        maps = reader.blend(windows)
+        peaks = reader.peaks(maps)
+        cut = cut_for(peaks, boxed, thresholds)
+        if closely and self.head.scale.closer_look_below and view.cell_side >= 1.5 * SMALLEST_CELL:
+            peaks = self._with_closer_look(name, reader, windows, peaks, cut)
+        near_dot = max_pool2d(maps.centres.amax(0, keepdim=True), 5, 1, 2) >= cut
+        return Finding(
+            with_confidence(peaks, cut, thresholds),
+            torch.cat([maps.density * near_dot, maps.density]).cpu(),
+            float(np.sqrt(reader.shape.prod())) * view.cell_side,
+            len(windows) == len(view.windows),
         )
 
-    # The objects are first taken to fill the same share of both photos. While those that are
-    # found are not of the examples' size, the scale is corrected.
-    wanted = typical_side(boxes) / view.scale
-    cell = view.cell * np.sqrt(np.prod(photo.size) / np.prod(source.size))
-    for _ in range(RESCALE_TRIES):
-        view = View.of(photo, head.backbone, cell, longest)
-        finding = scan(
-            head, view, with_negatives(examples, view, request.negatives, bench), boxes[:0], bench
-        )
-        sides = finding.sides[finding.dots["confidence"] >= 0.5]
-        if len(sides) < 3 or 0.75 < (change := np.median(sides) / view.scale / wanted) < 1.4:
-            break
-        cell = view.cell * change
-    return finding
+    def _with_closer_look(
+        self, name: str, reader: Reader, windows: list[Window], peaks: Objects, cut: float
+    ) -> Objects:
+        """Where many objects are too small for the scale, take the small ones from twice the scale."""
+        small = self.head.scale.closer_look_below
+
+        def is_crowded(window: Window) -> bool:
+            seen = reader.sample([window])
+            return np.sum((seen["cells"] < small) & (seen["peak"] >= 0.7 * cut)) >= CROWDED
+
+        if not len(zones := reader.view.bounds(list(filter(is_crowded, windows)))):
+            return peaks
+        closer = self.reader(name, reader.boxes, 2)
+        finer = closer.peaks(closer.blend(closer.view.touching(zones)))
+
+        def is_small_and_in_zone(objects: Objects, slack: float) -> np.ndarray:
+            points = objects.points[:, None]
+            inside = ((points >= zones[:, :2]) & (points < zones[:, 2:])).all(2).any(1)
+            return inside & (np.sqrt(objects.sides.prod(1)) < small * slack * reader.view.cell_side)
+
+        kept = peaks[~is_small_and_in_zone(peaks, 1)], finer[is_small_and_in_zone(finer, 1.5)]
+        return _merged(list(kept), "peak", self.head.thresholds.clash * 1.5)
 
 
-def combine(photo: Photo, request: Request, findings: list[Finding]) -> Result:
-    """One result from each class's finding. An object that two classes claim goes to the surer."""
-    for label, finding in enumerate(findings):
-        finding.dots["label"] = label
-    dots = np.concatenate([finding.dots for finding in findings])
-    if len(findings) > 1:
-        reach = np.concatenate([finding.thicknesses for finding in findings]) / 2
-        dots = dots[suppress(dots["xy"], dots["confidence"], reach, dots["label"])]
-    shape = max((finding.maps.shape[1:] for finding in findings), key=torch.Size.numel)
-    maps = sum(
-        interpolate(f.maps[None], shape, mode="area")[0] * f.maps[0].numel() / shape.numel()
-        for f in findings
+def _merged(tables: list[Objects], score: str, reach: float) -> Objects:
+    """One table, in which an object that two claim goes to the higher score."""
+    joined = Objects.join(tables)
+    if len(tables) == 1:
+        return joined
+    origins = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    return joined[suppress(joined.points, joined[score], reach * joined.sides.min(1), origins)]
+
+
+def _combine(photo: Photo, findings: list[Finding], options: Options) -> Detection:
+    objects = _merged([finding.objects for finding in findings], "confidence", 0.5)
+    maps = [finding.densities for finding in findings]
+    shape = max((one.shape[1:] for one in maps), key=torch.Size.numel)
+    summed = sum(
+        interpolate(one[None], shape, mode="area")[0] * one[0].numel() / shape.numel()
+        for one in maps
     )
-    density, raw = map(compact, maps)  # type: ignore[arg-type]
-    size = min(float(np.sqrt(finding.shape.prod())) for finding in findings)
-    dots = dots[np.lexsort(dots["xy"].T)]
-    return Result(
-        photo,
-        request,
-        density,
-        raw,
-        (0, 0, *photo.size),
-        dots,
-        size,
+    density, raw = (compact(one.numpy()) for one in summed)  # type: ignore[union-attr]
+    return Detection(
+        objects=objects[np.lexsort(objects.points.T)].standard(),
+        density=density,
+        raw_density=raw,
+        extent=(0, 0, *photo.size),
+        object_size=min(finding.side for finding in findings),
+        region=None if all(finding.whole for finding in findings) else options.region,
+        boxes=options.own_boxes.tolist(),
     )
 
 
-def count(photo: Photo, request: Request, bench: Workbench) -> Result:
-    head = bench.network(RefinedHead, "refined", request.weights, request.backbone)
-    request = replace(request, backbone=head.backbone)
-    if photo.is_blank:
-        return Result.empty(photo, request, "The photo is blank.")
-    if request.find_examples:
-        from counting.methods.countformer import find_examples
+def _head(options: Options, context: ModelContext) -> tuple[RefinedHead, WeightsIdentity]:
+    return context.network(RefinedHead, options.method, options.weights, options.asked_backbone)
 
-        boxes = find_examples(photo, bench)
-        if not len(boxes):
-            return Result.empty(photo, request, "No objects were found. Draw a box around one.")
-        request = replace(request, classes={DEFAULT_CLASS: boxes})
-    names = (request.exemplars.request if request.exemplars else request).classes
-    return combine(
-        photo, request, [find_class(head, photo, request, name, bench) for name in names]
+
+def identify(options: Options, context: ModelContext) -> tuple[str, WeightsIdentity]:
+    head, weights = _head(options, context)
+    return head.backbone, weights
+
+
+def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
+    if options.find_examples:
+        options = options.changed(boxes=find_examples(photo, context).tolist())
+        if not options.boxes:
+            return Detection.of_nothing(
+                photo.size, True, "No objects were found. Draw a box around one."
+            )
+    head, weights = _head(options, context)
+    examples = options.exemplars or BoxedPhoto(photo, options.own_classes, options.negatives)
+    negatives = np.reshape(options.negatives, (-1, 4)) if options.exemplars else NO_BOXES
+    region = (
+        options.region and np.hstack([np.min(options.region, 0), np.max(options.region, 0)])[None]
     )
+    search = Search(photo, examples, negatives, region, head, weights.sha256, context).zoomed()
+    findings = [
+        finding._replace(objects=finding.objects.with_columns(label=label))
+        for label, name in enumerate(examples.classes)
+        for finding in search.find_class(name)
+    ]
+    return _combine(photo, findings, options)

@@ -7,12 +7,21 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, grid_sample, normalize, pad
 
-from counting.backbones import TAPS
+from counting.core.backbones import TAPS
 
 PARTS = 3  # a box is described by PARTS x PARTS feature vectors
 PART_WEIGHTS = (1, 2, 1, 2, 6, 2, 1, 2, 1)
 NEIGHBOURS = ((0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0))
-CHANNELS = TAPS * (18 + len(NEIGHBOURS)) + 6
+# The head's inputs: each of the first has a channel for every tapped block, the rest have one.
+TAP_INPUTS = (
+    "mean_match", "best_match", "best_part", "best_centre", "uncentred_match", "agreement",
+    "unwanted_match", "unwanted_lead", "unwanted_part_lead",
+    *(f"part_{number}" for number in range(PARTS**2)),
+    *(f"neighbour_{down}_{across}" for down, across in NEIGHBOURS),
+)  # fmt: skip
+PLAIN_INPUTS = (
+    "tint", "unwanted_tint_lead", "unwanted_tint_wins", "any_unwanted", "log_width", "log_height",
+)  # fmt: skip
 COLOURS_PER_CELL = 4
 
 
@@ -62,7 +71,7 @@ def _mean(values: Tensor, chosen: Tensor) -> Tensor:
     return (values * chosen).sum(2) / chosen.sum(2)
 
 
-def _best(values: Tensor, chosen: Tensor) -> Tensor:
+def best_of(values: Tensor, chosen: Tensor) -> Tensor:
     """Of (B, taps, K, cells) over the boxes that are `chosen`; -1 if none is."""
     return values.masked_fill(~chosen[:, None, :, None], -1).amax(2)
 
@@ -80,55 +89,76 @@ def _neighbour_maps(cells: Tensor, grid: tuple[int, int]) -> list[Tensor]:
     return maps
 
 
-def similarity_maps(features: Tensor, colours: Tensor, examples: Examples) -> tuple[Tensor, Tensor]:
-    """The head's (B, CHANNELS, rows, columns) input, and the (B, taps, cells, D) unit features."""
-    batch, rows, columns, _ = features.shape
+def by_tap(features: Tensor) -> Tensor:
+    """(B, rows, columns, C) features as (B, taps, cells, D)."""
+    return features.flatten(1, 2).unflatten(-1, (TAPS, -1)).transpose(1, 2)
+
+
+def _box_parts(examples: Examples) -> Tensor:
+    """(B, taps, K, 9, D)."""
+    return examples.parts[..., :-3].unflatten(-1, (TAPS, -1)).permute(0, 3, 1, 2, 4)
+
+
+def _over_parts(parts: Tensor) -> Tensor:
+    """The mean over the last axis but one, weighted towards a box's centre."""
+    return (parts * parts.new_tensor(PART_WEIGHTS)[:, None]).sum(-2) / sum(PART_WEIGHTS)
+
+
+def box_prototypes(examples: Examples) -> Tensor:
+    """(B, taps, K, D): each box's features as one vector."""
+    return _over_parts(_box_parts(examples))
+
+
+def similarity_maps(
+    features: Tensor, colours: Tensor, examples: Examples
+) -> tuple[dict[str, Tensor], Tensor]:
+    """The head's inputs by name as (B, channels, cells), and the (B, taps, cells, D) unit features."""
     wanted, unwanted = examples.roles > 0, examples.roles < 0
     any_unwanted = unwanted.any(1)[:, None, None]
-    weights = features.new_tensor(PART_WEIGHTS)[:, None] / sum(PART_WEIGHTS)
 
-    raw = features.view(batch, rows * columns, TAPS, -1).transpose(1, 2)
+    raw = by_tap(features)
     mean = raw.mean(2, keepdim=True)
     cells = normalize((raw - mean).contiguous(), dim=-1)
-    raw_parts = examples.parts[..., :-3].to(raw).unflatten(-1, (TAPS, -1)).permute(0, 3, 1, 2, 4)
-    parts = normalize(raw_parts - mean[:, :, None], dim=-1)
-    prototypes = normalize((parts * weights).sum(3), dim=-1)
+    parts = normalize(_box_parts(examples).to(raw) - mean[:, :, None], dim=-1)
+    prototypes = normalize(_over_parts(parts), dim=-1)
 
     to_parts = (parts.flatten(2, 3) @ cells.mT).unflatten(2, parts.shape[2:4])
     to_prototypes, to_any_part = prototypes @ cells.mT, to_parts.amax(3)
-    uncentred = _mean(normalize((raw_parts * weights).sum(3), dim=-1), wanted)
-    best, best_part = _best(to_prototypes, wanted), _best(to_any_part, wanted)
-    best_unwanted = _best(to_prototypes, unwanted)
-    maps = [
+    uncentred = _mean(normalize(box_prototypes(examples).to(raw), dim=-1), wanted)
+    best, best_part = best_of(to_prototypes, wanted), best_of(to_any_part, wanted)
+    best_unwanted = best_of(to_prototypes, unwanted)
+    by_block = [
         _mean(to_prototypes, wanted),
         best,
         best_part,
-        _best(to_parts[:, :, :, PARTS**2 // 2], wanted),
+        best_of(to_parts[:, :, :, PARTS**2 // 2], wanted),
         (uncentred[:, :, None] @ raw.mT)[:, :, 0] / raw.norm(dim=-1),
         _mean(prototypes, wanted).square().sum(-1, keepdim=True).expand_as(best),
         best_unwanted * any_unwanted,
         (best_unwanted - best) * any_unwanted * 2,
-        (_best(to_any_part, unwanted) - best_part) * any_unwanted * 2,
+        (best_of(to_any_part, unwanted) - best_part) * any_unwanted * 2,
         *_mean(to_parts, wanted).unbind(2),
-        *_neighbour_maps(cells, (rows, columns)),
+        *_neighbour_maps(cells, (features.shape[1], features.shape[2])),
     ]
 
     tints = avg_pool2d(colours.float() / 255, COLOURS_PER_CELL).flatten(2).mT
-    closeness = 1 - 2 * torch.cdist((examples.parts[..., -3:] * weights).sum(2), tints).clamp_max(1)
-    tint, unwanted_tint = _best(closeness[:, None], wanted), _best(closeness[:, None], unwanted)
-    maps += [
+    closeness = 1 - 2 * torch.cdist(_over_parts(examples.parts[..., -3:]), tints).clamp_max(1)
+    tint, unwanted_tint = best_of(closeness[:, None], wanted), best_of(closeness[:, None], unwanted)
+    plain = [
         tint,
         (unwanted_tint - tint) * any_unwanted * 2,
         (unwanted_tint - tint).sign() * any_unwanted,
         any_unwanted.expand_as(tint),
-        _mean((examples.sizes[:, None] / 3.3).log(), wanted).mT.expand(-1, -1, rows * columns),
+        *_mean((examples.sizes[:, None] / 3.3).log(), wanted)
+        .mT.expand(-1, -1, tint.shape[2])
+        .split(1, 1),
     ]
-    return torch.cat([one.to(features) for one in maps], dim=1).unflatten(2, (rows, columns)), cells
+    return dict(zip(TAP_INPUTS + PLAIN_INPUTS, by_block + plain, strict=True)), cells
 
 
-def kinship_map(features: Tensor, examples: Examples) -> Tensor:
+def likeness_map(features: Tensor, examples: Examples) -> Tensor:
     """(B, 1, rows, columns): the last block's cosine to the centre of the most similar wanted box."""
     width = features.shape[-1] // TAPS
     centres = normalize(examples.parts[:, :, PARTS**2 // 2, -3 - width : -3], dim=-1)
     cosines = centres @ normalize(features[..., -width:], dim=-1).flatten(1, 2).mT
-    return _best(cosines[:, None], examples.roles > 0).unflatten(2, features.shape[1:3])
+    return best_of(cosines[:, None], examples.roles > 0).unflatten(2, features.shape[1:3])

@@ -3,64 +3,80 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
-from counting.backbones import find_backbone
-from counting.geometry import box_sides, typical_side
-from counting.images import Photo
+from counting.core.backbones import find_backbone
+from counting.core.geometry import box_sides, typical_shape, typical_side
+from counting.core.photo import Photo
+from counting.engine.context import ModelContext
+from counting.engine.tiles import Tile, Window, cover, grid_for
+from counting.methods.refined.network import RefinedHead
+from counting.methods.refined.settings import Scale
 from counting.methods.refined.similarity import COLOURS_PER_CELL, describe_boxes
-from counting.tiles import Window, cover, grid_for
-from counting.workbench import Workbench
 
-OBJECT_CELLS = 3.3  # an object's side at the working scale
+# Lengths are in feature cells.
 LARGEST_OBJECT_CELLS = 4.3  # allowed when the photo would otherwise be under SMALL_GRID
 THINNEST_CELLS = 1.5
 LONGEST_SHAPE, MOST_STRETCH = 2.5, 4  # length to thickness, and how far it may be reduced
 SMALLEST_CELL = 1.75  # pixels: enlarging further shows nothing new
 SMALL_GRID = 24
-ONE_WINDOW_CELLS = 1600
-WINDOW, OVERLAP, LONG_OVERLAP = 32, 6, 12
+LONG_OBJECT, LONG_WINDOW, LONG_OVERLAP = 7, 32, 12
 
 
-def cell_for(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def cell_for(boxes: np.ndarray, size: tuple[int, int], scale: Scale) -> np.ndarray:
     """The width and height, in pixels, of a feature cell that suits objects like `boxes`.
 
     Long objects that all lie one way are shortened, as the centre of a long one is hard to place.
     """
-    shape = np.exp(np.log(box_sides(boxes)).mean(0))
+    shape = typical_shape(boxes)
     stretch = np.clip(shape.max() / shape.min() / LONGEST_SHAPE, 1, MOST_STRETCH)
     stretch = 2 ** (np.round(2 * np.log2(stretch)) / 2)  # in steps, like the scale
     proportions = np.where(shape == shape.max(), stretch, 1) / np.sqrt(stretch)
-    side = typical_side(boxes)
+    side, photo_side = typical_side(boxes), math.sqrt(size[0] * size[1])
+    affordable = math.sqrt(scale.affordable_cells) * side / photo_side
+    object_cells = np.clip(affordable, scale.fewest_object_cells, scale.object_cells)
     thickness = np.exp(np.log((box_sides(boxes) / proportions).min(1)).mean())
-    finer = min(
-        side / OBJECT_CELLS, thickness / THINNEST_CELLS, math.sqrt(size[0] * size[1]) / SMALL_GRID
-    )
+    finer = min(side / object_cells, thickness / THINNEST_CELLS, photo_side / SMALL_GRID)
     return max(finer, side / LARGEST_OBJECT_CELLS, SMALLEST_CELL) * proportions
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     photo: Photo
-    backbone: str
+    head: RefinedHead
+    context: ModelContext
     grid: tuple[int, int]
-    windows: list[Window]
+    longest: float  # an object's length: windows overlap enough to show it whole
 
     @classmethod
-    def of(cls, photo: Photo, backbone: str, cell: np.ndarray, longest_object: float) -> "View":
-        """`longest_object` is in cells: windows overlap enough to show such an object whole."""
-        grid = grid_for(photo.size, cell, least=3)
-        if grid[0] * grid[1] <= ONE_WINDOW_CELLS:
-            return cls(photo, backbone, grid, [Window(0, 0, *grid)])
-        return cls(
-            photo,
-            backbone,
-            grid,
-            cover(grid, WINDOW, OVERLAP if longest_object <= 7 else LONG_OVERLAP),
-        )
+    def of(
+        cls,
+        photo: Photo,
+        head: RefinedHead,
+        context: ModelContext,
+        cell: np.ndarray,
+        longest: float,
+    ) -> "View":
+        return cls(photo, head, context, grid_for(photo.size, cell, least=3), longest)
+
+    @cached_property
+    def layout(self) -> tuple[int, int]:
+        """A window's largest side, and the least overlap."""
+        scale = self.head.scale
+        long = self.longest > LONG_OBJECT
+        return (LONG_WINDOW, LONG_OVERLAP) if long else (scale.window, scale.overlap)
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        if math.prod(self.grid) <= self.head.scale.one_window_cells:
+            return [Window(0, 0, *self.grid)]
+        return cover(self.grid, *self.layout)
 
     @property
     def cell(self) -> np.ndarray:
@@ -68,31 +84,60 @@ class View:
         return np.divide(self.photo.size, self.grid[::-1])
 
     @property
-    def scale(self) -> float:
+    def cell_side(self) -> float:
         """Pixels to a cell, as a geometric mean."""
         return float(np.sqrt(self.cell.prod()))
 
-    def look(self, bench: Workbench, windows: Sequence[Window]) -> Iterator[tuple[Tensor, Tensor]]:
-        """Each window's (rows, columns, C) features and (3, 4 * rows, 4 * columns) colours."""
-        patch = find_backbone(self.backbone).patch
-        tiles = [window.tile(self.grid, self.photo.size, patch) for window in windows]
-        for window, features in zip(
-            windows, bench.features(self.photo, self.backbone, tiles, all_taps=True), strict=True
-        ):
-            small = window.tile(self.grid, self.photo.size, COLOURS_PER_CELL)
-            yield features, bench.thumbnail(self.photo, small)
+    def bounds(self, windows: Sequence[Window]) -> np.ndarray:
+        """(N, 4) boxes in pixels of the photo."""
+        cells = [(w.column, w.row, w.column + w.columns, w.row + w.rows) for w in windows]
+        return np.reshape(cells, (-1, 4)) * np.tile(self.cell, 2)
 
-    def describe(self, bench: Workbench, boxes: np.ndarray) -> Tensor:
-        """The parts of each box, taken from the window in which it lies most centrally."""
-        cells = boxes / np.tile(self.cell, 2)
-        corners = np.array([(w.column, w.row) * 2 for w in self.windows])
-        centres = corners[:, :2] + np.array([(w.columns, w.rows) for w in self.windows]) / 2
-        homes = np.abs((cells[:, None, :2] + cells[:, None, 2:]) / 2 - centres).sum(2).argmin(1)
-        used = np.unique(homes)
-        parts = [
-            describe_boxes(features, colours, cells[homes == home] - corners[home])
-            for home, (features, colours) in zip(
-                used, self.look(bench, [self.windows[home] for home in used]), strict=True
-            )
-        ]
-        return torch.cat(parts)[np.argsort(np.argsort(homes, kind="stable"))]
+    def touching(self, boxes: np.ndarray, margin: float = 0) -> list[Window]:
+        """The windows within `margin` cells of any of the boxes."""
+        bounds = self.bounds(self.windows) + np.outer([-margin, margin], self.cell).ravel()
+        near = np.zeros(len(bounds), bool)
+        for box in boxes:
+            near |= ((bounds[:, :2] < box[2:]) & (bounds[:, 2:] > box[:2])).all(1)
+        return [self.windows[index] for index in np.flatnonzero(near)]
+
+    def homes(self, boxes: np.ndarray) -> list[Window]:
+        """The window in which each box lies most centrally."""
+        offsets = (boxes[:, None] - self.bounds(self.windows)).reshape(len(boxes), -1, 2, 2).sum(2)
+        return [self.windows[index] for index in np.abs(offsets / self.cell).sum(2).argmin(1)]
+
+    def tile(self, window: Window, pixels_per_cell: int) -> Tile:
+        return window.tile(self.grid, self.photo.size, pixels_per_cell)
+
+    def colours(self, window: Window) -> Tensor:
+        """(3, 4 * rows, 4 * columns) uint8."""
+        return self.context.thumbnail(self.photo, self.tile(window, COLOURS_PER_CELL))
+
+    def contrast(self, window: Window) -> Tensor:
+        """How far each place's colour is from its surroundings', at two values a cell."""
+        colours = avg_pool2d(self.colours(window).float(), 2)
+        around = avg_pool2d(colours, (1, 7), 1, (0, 3), count_include_pad=False)
+        around = avg_pool2d(around, (7, 1), 1, (3, 0), count_include_pad=False)
+        return (colours - around).abs().amax(0)
+
+    def look(self, windows: Sequence[Window]) -> Iterator[tuple[Tensor, Tensor]]:
+        """Batches of the windows' (B, rows, columns, C) features and their colours."""
+        backbone, eight_bit = self.head.backbone, self.head.scale.eight_bit
+        tiles = [self.tile(window, find_backbone(backbone).patch) for window in windows]
+        features = self.context.features(self.photo, backbone, tiles, True, eight_bit)
+        size = self.context.batch_size(self.windows[0].rows * self.windows[0].columns)
+        for start in range(0, len(windows), size):
+            batch = windows[start : start + size]
+            stacked = torch.stack(list(islice(features, len(batch)))).float()
+            yield stacked, torch.stack([self.colours(window) for window in batch])
+
+    def describe(self, boxes: np.ndarray) -> Tensor:
+        """The parts of each box, taken from its home window."""
+        homes = self.homes(boxes)
+        used = list(dict.fromkeys(homes))
+        each = (pair for batch in self.look(used) for pair in zip(*batch, strict=True))
+        seen = dict(zip(used, each, strict=True))
+        cells = boxes / np.tile(self.cell, 2) - [(home.column, home.row) * 2 for home in homes]
+        return torch.cat(
+            [describe_boxes(*seen[home], box[None]) for home, box in zip(homes, cells, strict=True)]
+        )

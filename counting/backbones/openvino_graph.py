@@ -1,0 +1,84 @@
+"""A backbone as an OpenVINO graph for the CPU, converted once and kept beside the Hub's cache."""
+
+import hashlib
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+from filelock import FileLock
+from huggingface_hub import cached_assets_path
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from counting.backbones.positions import Positions
+from counting.backbones.quantised import quantise
+from counting.core.backbones import find_backbone
+from counting.io.downloads import fetch
+
+if TYPE_CHECKING:
+    from counting.backbones.timm_model import BackboneModel
+
+# OpenVINO reports its own import to Intel unless this module is missing.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+import openvino  # noqa: E402
+
+Graph = Callable[[Tensor, Tensor], tuple[Tensor, ...]]  # as BackboneModel.forward
+
+
+def save_graph(model: "BackboneModel", folder: Path) -> None:
+    side, positions = 4 * model.backbone.patch, model.positions()
+    example = torch.zeros(2, 3, side, side, dtype=torch.uint8), positions.at(4, 4)
+    shapes = [(-1, 3, -1, -1), (1, -1, model.backbone.width)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        graph = openvino.convert_model(model, example_input=example, input=shapes)
+    openvino.save_model(graph, folder / "graph.xml", compress_to_fp16=False)
+    save_file(
+        {name: part.clone() for name, part in positions._asdict().items()},
+        folder / "positions.safetensors",
+    )
+
+
+def load_graph(folder: Path) -> tuple[Graph, Positions]:
+    core = openvino.Core()
+    precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+    settings = {
+        "INFERENCE_PRECISION_HINT": precision,
+        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "ENABLE_CPU_PINNING": False,  # or two processes of one thread would share the first core
+    }
+    compiled = core.compile_model(folder / "graph.xml", "CPU", settings)
+
+    def run(pixels: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
+        inputs = pixels.contiguous().numpy(), positions.numpy()
+        outputs = compiled.create_infer_request().infer(inputs, share_outputs=True)
+        return tuple(torch.from_numpy(output) for output in outputs.values())
+
+    return run, Positions(**load_file(folder / "positions.safetensors"))
+
+
+def ranges_file(name: str) -> Path:
+    """What eight-bit arithmetic needs to know of a backbone. `counting train ranges` writes it."""
+    return Path(__file__).with_name(f"{name}.ranges.safetensors")
+
+
+def open_graph(name: str, eight_bit: bool) -> tuple[Graph, Positions]:
+    here = Path(__file__).parent
+    sources = [here / "timm_model.py", *[here / "quantised.py", ranges_file(name)] * eight_bit]
+    origin = f"{fetch(*find_backbone(name).source).resolve()}{openvino.get_version()}".encode()
+    digest = hashlib.sha256(b"".join([origin, *(path.read_bytes() for path in sources)]))
+    folder = cached_assets_path("counting", name, digest.hexdigest()[:16])
+    if not (folder / "complete").exists():
+        with FileLock(folder / "lock"):
+            if not (folder / "complete").exists():
+                from counting.backbones.timm_model import BackboneModel
+
+                model = BackboneModel(name).eval().requires_grad_(False)
+                if eight_bit:
+                    quantise(model, load_file(ranges_file(name)))
+                save_graph(model, folder)
+                (folder / "complete").touch()
+    return load_graph(folder)

@@ -1,0 +1,1 @@
+"""Data and rules. Nothing here needs torch or touches a file."""

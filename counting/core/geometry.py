@@ -1,0 +1,96 @@
+"""Boxes and polygons, in pixels of the upright, full-size photo."""
+
+from typing import Any
+
+import numpy as np
+
+from counting.core.errors import InputError
+from counting.core.limits import MAX_BOXES, MAX_REGION_CORNERS
+
+
+def rows_of_numbers(values: Any, width: int, most: int, plural: str, form: str) -> np.ndarray:
+    try:
+        if len(values) > most:
+            raise InputError(f"There are {len(values)} {plural}, over the limit of {most}.")
+        rows = np.array(values, dtype=float)
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"Give the {plural} as a list of {form}.") from error
+    if rows.size and rows.shape[1:] != (width,):
+        raise InputError(f"Give the {plural} as a list of {form}.")
+    if not np.isfinite(rows).all():
+        raise InputError(f"The {plural} must be finite numbers, not NaN, infinite or missing.")
+    return rows.reshape(-1, width)
+
+
+def describe_box(box: np.ndarray) -> str:
+    return "(" + ", ".join(f"{value:g}" for value in box) + ")"
+
+
+def parse_boxes(values: Any, plural: str = "boxes") -> np.ndarray:
+    """(N, 4) boxes as left, top, right, bottom, whichever corners were given."""
+    given = rows_of_numbers(
+        () if values is None else values, 4, MAX_BOXES, plural, "(x1, y1, x2, y2)"
+    )
+    boxes = np.sort(given.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    boxes = boxes.clip(-1e9, 1e9)
+    for box in boxes[(boxes[:, 2:] == boxes[:, :2]).any(1)]:
+        raise InputError(f"The box {describe_box(box)} is flat. Give it both a width and a height.")
+    return boxes
+
+
+def clip_boxes(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    clipped = boxes.clip(0, np.tile(size, 2))
+    for box in boxes[(box_sides(clipped) == 0).any(1)]:
+        raise InputError(
+            f"The box {describe_box(box)} lies outside the {size[0]} x {size[1]} photo. "
+            "Give boxes in pixels of the upright photo."
+        )
+    return clipped
+
+
+def box_sides(boxes: np.ndarray) -> np.ndarray:
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def typical_shape(boxes: np.ndarray) -> np.ndarray:
+    """The geometric means of the boxes' widths and of their heights."""
+    return np.exp(np.log(box_sides(boxes)).mean(0))
+
+
+def typical_side(boxes: np.ndarray) -> float:
+    """The geometric mean of the boxes' widths and heights."""
+    return float(np.exp(np.log(box_sides(boxes)).mean()))
+
+
+def parse_region(values: Any) -> np.ndarray | None:
+    """A polygon's (N, 2) corners. Two points are opposite corners of a rectangle."""
+    if values is None:
+        return None
+    corners = rows_of_numbers(values, 2, MAX_REGION_CORNERS, "region corners", "(x, y)").clip(
+        -1e9, 1e9
+    )
+    if len(corners) == 2:
+        (left, top), (right, bottom) = corners
+        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    if len(corners) < 3 or np.linalg.matrix_rank(corners - corners[0]) < 2:
+        raise InputError(
+            "The region has no area. Give two opposite corners, or three or more of a polygon."
+        )
+    return corners
+
+
+def inside(polygon: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Which points (x and y broadcast together) are in the polygon.
+
+    A point on an edge that two polygons share is in exactly one, so their counts add up.
+    """
+    crossed = np.zeros(np.broadcast_shapes(x.shape, y.shape), bool)
+    for edge in zip(polygon, np.roll(polygon, 1, axis=0), strict=True):
+        (x1, y1), (x2, y2) = sorted(edge, key=lambda corner: corner[1])
+        if y1 < y2:
+            crossed ^= (
+                (y >= y1) & (y < y2) & (x < x1 + (y.clip(y1, y2) - y1) / (y2 - y1) * (x2 - x1))
+            )
+    return crossed

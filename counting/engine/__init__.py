@@ -1,0 +1,1 @@
+"""What every method runs on: the model boundary, caches, tiles and trained weights."""

@@ -1,0 +1,163 @@
+"""Run the head over the windows of one view, for one set of examples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle, pixel_unshuffle
+
+from counting.core.geometry import box_sides, typical_shape
+from counting.core.objects import Objects
+from counting.engine.tiles import Mosaic, Window
+from counting.methods.peaks import local_maxima, suppress
+from counting.methods.refined.similarity import Examples, likeness_map
+from counting.methods.refined.survey import Survey, take_survey
+from counting.methods.refined.views import View
+
+BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is bare ground
+
+
+class Maps(NamedTuple):
+    """What the head says of a window or a photo, at two values a cell each way."""
+
+    centres: Tensor  # (4, H, W): the four phases of a map that is twice as fine
+    density: Tensor  # (1, H, W), like the rest
+    log_size: Tensor  # of the object's side in cells
+    likeness: Tensor  # to the examples
+
+    @classmethod
+    def unpack(cls, packed: Tensor) -> "Maps":
+        return cls(*packed.split([4, 1, 1, 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    view: View
+    source: View  # of the photo with the boxes, which may be the same
+    boxes: np.ndarray
+    unwanted: np.ndarray  # boxes in `source`
+    unwanted_here: np.ndarray  # and in `view`, if that is another photo
+    weights: str  # their digest
+
+    @cached_property
+    def shape(self) -> np.ndarray:
+        """The examples' typical width and height, in cells."""
+        return typical_shape(self.boxes) / self.source.cell
+
+    @cached_property
+    def _examples(self) -> Examples:
+        def gather(view: View, boxes: np.ndarray, role: int) -> tuple[Tensor, ...]:
+            sizes = torch.tensor(box_sides(boxes) / view.cell, dtype=torch.float32, device=device)
+            return view.describe(boxes), sizes, torch.full_like(sizes[:, 0], role)
+
+        device = self.view.context.device
+        drawn = (
+            (self.source, self.boxes, 1),
+            (self.source, self.unwanted, -1),
+            (self.view, self.unwanted_here, -1),
+        )
+        gathered = [gather(view, boxes, role) for view, boxes, role in drawn if len(boxes)]
+        return Examples(*(torch.cat(part)[None] for part in zip(*gathered, strict=True)))
+
+    def _examples_for(self, batch: Tensor) -> Examples:
+        return Examples(*(part.expand(len(batch), *part.shape[1:]) for part in self._examples))
+
+    @cached_property
+    def surveyed(self) -> list[Window]:
+        """The windows of `source` that are sure to hold objects."""
+        return list(dict.fromkeys(self.source.homes(self.boxes)))
+
+    @cached_property
+    def _survey(self) -> Survey:
+        features, guesses = [], []
+        for seen, colours in self.source.look(self.surveyed):
+            features.append(seen)
+            guesses.append(self.view.head.glance(seen, colours, self._examples_for(seen)).guess)
+        stacked = (torch.cat(part).flatten(0, 1)[None] for part in (features, guesses))
+        return take_survey(*stacked, self._examples)
+
+    @cached_property
+    def _least_contrast(self) -> float:
+        contrasts = []
+        for box, home in zip(self.boxes, self.source.homes(self.boxes), strict=True):
+            corners = (box.reshape(2, 2) / self.source.cell - (home.column, home.row)).clip(0) * 2
+            left, top, right, bottom = corners.astype(int).ravel()
+            inside = self.source.contrast(home)[top : bottom + 1, left : right + 1]
+            contrasts.append(float(inside.max()) if inside.numel() else 0)
+        return BARE_SHARE * min(contrasts)
+
+    def _is_bare(self, window: Window) -> bool:
+        skips = self.view.head.scale.skips_bare_ground and len(self.view.windows) > 1
+        return skips and bool(self.view.contrast(window).max() < self._least_contrast)
+
+    def read(self, windows: Sequence[Window]) -> Iterator[tuple[Window, Tensor]]:
+        """The packed Maps of each window but the bare ones, from the cache where they are kept."""
+        view, context = self.view, self.view.context
+        about = (
+            "maps", self.weights, view.photo.key, view.grid, self.source.photo.key, self.source.grid,
+            *(one.tobytes() for one in (self.boxes, self.unwanted, self.unwanted_here)),
+        )  # fmt: skip
+        known = {window: context.caches.recall((*about, window)) for window in windows}
+        missing = [one for one, maps in known.items() if maps is None and not self._is_bare(one)]
+        fresh = (
+            (maps for batch in view.look(missing) for maps in self._run(*batch))
+            if missing
+            else iter(())
+        )
+        wanted = set(missing)
+        for window, maps in known.items():
+            if window in wanted:
+                context.remember((*about, window), maps := next(fresh).clone())
+            if maps is not None:
+                yield window, maps
+
+    def _run(self, features: Tensor, colours: Tensor) -> Tensor:
+        head, examples = self.view.head, self._examples_for(features)
+        seen = head(
+            head.glance(features, colours, examples), features, colours, examples, self._survey
+        )
+        likeness = interpolate(likeness_map(features, examples), scale_factor=2, mode="bilinear")
+        centres = pixel_unshuffle(seen.centres.sigmoid()[:, None], 2)
+        return torch.cat(Maps(centres, seen.density[:, None], seen.log_size[:, None], likeness), 1)
+
+    def blend(self, windows: Sequence[Window]) -> Maps:
+        """The whole view's maps, which are zero outside these windows."""
+        view, context = self.view, self.view.context
+        mosaic = Mosaic(view.grid, 2, 7, view.head.scale.overlap, context.device)
+        for window, maps in self.read(windows):
+            mosaic.add(window, maps)
+            if context.preview and len(windows) > 1:
+                peaks = self.peaks(Maps.unpack(maps), window)
+                context.preview(
+                    peaks[peaks["peak"] >= view.head.thresholds.usual_cut].points.tolist()
+                )
+        return Maps.unpack(mosaic.finish())
+
+    def peaks(self, maps: Maps, window: Window | None = None) -> Objects:
+        """The objects in the maps of the view or of one window, with their `peak` and `likeness`."""
+        view, thresholds = self.view, self.view.head.thresholds
+        heat = pixel_shuffle(maps.centres, 2)
+        heat = avg_pool2d(heat, 3, 1, 1, count_include_pad=False).lerp(heat, 0.5)[0]
+        places, offsets = local_maxima(heat, thresholds.faintest)
+        columns, rows = torch.from_numpy(places).to(heat.device).T
+        log_size, likeness = (one[0, rows // 2, columns // 2].cpu().numpy() for one in maps[2:])
+        cells = (places + 0.5 + offsets) / 4 + ((window.column, window.row) if window else 0)
+        sides, heights = np.exp(log_size.clip(-5, 5)), heat[rows, columns].cpu().numpy()
+        shape = self.shape * view.cell
+        peaks = Objects.at(
+            (cells * view.cell).round(2),
+            (np.outer(sides * view.cell_side, shape) / np.sqrt(shape.prod())).round(1).clip(0.1),
+            peak=heights,
+            likeness=likeness,
+            cells=sides,
+        )
+        return peaks[suppress(cells, heights, thresholds.clash * sides)]
+
+    def sample(self, windows: Sequence[Window]) -> Objects:
+        """The peaks of windows that are each read alone."""
+        found = [self.peaks(Maps.unpack(maps), window) for window, maps in self.read(windows)]
+        return Objects.join(found or [Objects.at([], 1, peak=0.0, likeness=0.0, cells=1.0)])

@@ -1,0 +1,1 @@
+"""Generated pictures whose every object is known."""

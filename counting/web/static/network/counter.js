@@ -1,0 +1,181 @@
+// Keeps the counts in step with the job, one at a time: first the photo that is shown, then its
+// comparison, then the other photos. Whatever is interrupted is simply wanted again later.
+
+import { config, dotMethod, honours } from "../model/config.js";
+import { canCount, entryOf, isMany, regionOf, withEntry } from "../model/job.js";
+import { pictureKey, question } from "../model/revision.js";
+import { amend, edit, photo, state, subscribe, update } from "../model/store.js";
+import { count } from "./counts.js";
+import { inputsOf, postAbout, Refusal, Unreachable } from "./server.js";
+
+const ASK_FIRST_SECONDS = 20;
+export const CANCELLED = "Cancelled.";
+
+export const activity = {
+  /** @type {{key: string, id: string, panel?: Panel, controller: AbortController, progress: Progress, points: Point[]} | null} */
+  running: null,
+  /** @type {Map<string, string>} */ failures: new Map(), // why a task, by its key, is not tried again
+  agreed: new Set(), // slow tasks that the person has started
+  paused: false, // the other photos
+  comparing: "", // the id of the photo whose panels are wanted
+  finding: "", // and of the one whose examples are to be found
+};
+
+/** How long CountingDINO takes to look at a new photo. @param {Settings} settings */
+export const expectedSeconds = ({ method, backbone, k }) =>
+  honours(method, "k") ? (4 ** k * config.backbones[backbone].gigaflops) / state.speed : 0;
+
+/** @param {Entry} entry @param {Settings} settings */
+function keyOf(entry, settings) {
+  const job = { ...state.job, settings };
+  return JSON.stringify([
+    state.work.id,
+    entry.id,
+    question(job, entry, settings.method),
+    regionOf(job, entry),
+  ]);
+}
+
+const withMethod = (method) => ({ ...state.settings, method });
+const readingKey = (entry) => `${state.work.id} ${entry.id} ${pictureKey(state.job, entry)}`;
+const slowChoice = () =>
+  JSON.stringify([state.work.id, state.current, state.settings.backbone, state.settings.k]);
+const findingKey = () => `find ${readingKey(photo())}`;
+
+/** The method that counts a photo for the table. @param {Entry} entry */
+const tableMethod = (entry) =>
+  canCount(state.job, entry, dotMethod()) ? dotMethod() : state.settings.method;
+
+/** Why a photo has no count by a method. @param {Entry} entry */
+export const failureOf = (entry, method = tableMethod(entry)) =>
+  activity.failures.get(readingKey(entry)) ?? activity.failures.get(keyOf(entry, withMethod(method)));
+
+export const findingFailure = () => activity.failures.get(findingKey());
+
+/** Whether the shown photo's count is slow enough to wait for the person's word. */
+export const needsConsent = () =>
+  expectedSeconds(state.settings) >= ASK_FIRST_SECONDS && !activity.agreed.has(slowChoice());
+
+function countTask(entry, settings, finish, options = {}) {
+  const record = { ...inputsOf(state.job, entry), settings };
+  const run = (signal, onProgress) => count(record, options, signal, onProgress);
+  return { key: keyOf(entry, settings), id: entry.id, run, finish };
+}
+
+function readTask(entry) {
+  const run = () => postAbout(inputsOf(state.job, entry), "inspect");
+  const finish = (read) => amend(withEntry(state.job, entry.id, read));
+  return { key: readingKey(entry), id: entry.id, run, finish };
+}
+
+function photoTask(entry, method) {
+  if (activity.failures.has(readingKey(entry))) return null;
+  if (!entry.size) return readTask(entry);
+  if (entry.detections[method] || !canCount(state.job, entry, method)) return null;
+  const finish = ({ detections, ...read }) => {
+    amend(withEntry(state.job, entry.id, read));
+    const known = entryOf(state.job, entry.id).detections;
+    amend(withEntry(state.job, entry.id, { detections: { ...known, ...detections } }));
+  };
+  return countTask(entry, withMethod(method), finish, { in_background: entry.id !== state.current });
+}
+
+function findingTask(entry) {
+  const settings = withMethod(dotMethod());
+  const finish = ({ detections }) => {
+    const found = detections[dotMethod()];
+    activity.finding = "";
+    if (!found.boxes.length) throw new Refusal(found.notes.at(-1));
+    const others = photo().boxes.filter(({ label }) => label !== state.label);
+    const boxes = [...others, ...found.boxes.map((box) => ({ box, label: state.label }))];
+    edit({ ...withEntry(state.job, entry.id, { boxes }), settings });
+    update({ layer: "dots" });
+  };
+  return { ...countTask(entry, settings, finish, { find_examples: true }), key: findingKey() };
+}
+
+function panelTask(entry, panel) {
+  const settle = (changes) => {
+    const panels = entryOf(state.job, entry.id).panels.map((one) =>
+      one === panel ? { ...one, ...changes } : one,
+    );
+    amend(withEntry(state.job, entry.id, { panels }));
+  };
+  const task = countTask(entry, panel.settings, ({ detections }) =>
+    settle({ detection: detections[panel.settings.method] }),
+  );
+  return { ...task, key: `panel ${task.key}`, panel, fail: (error) => settle({ error }) };
+}
+
+function* tasks() {
+  const shown = photo();
+  if (activity.finding === shown.id) yield findingTask(shown);
+  if (!needsConsent() || !shown.size) yield photoTask(shown, state.settings.method);
+  if (shown.corrections.length) yield photoTask(shown, dotMethod());
+  const panel = activity.comparing === shown.id && shown.panels.find((one) => !one.detection && !one.error);
+  if (panel) yield panelTask(shown, panel);
+  if (activity.paused || !isMany(state.job)) return;
+  const next = state.job.photos.indexOf(shown);
+  for (const entry of [...state.job.photos.slice(next), ...state.job.photos.slice(0, next)]) {
+    if (!entry.only_lends || !entry.size) yield photoTask(entry, tableMethod(entry));
+  }
+}
+
+function wanted() {
+  if (!state.job || state.offline || state.passive) return null;
+  for (const task of tasks()) if (task && !activity.failures.has(task.key)) return task;
+  return null;
+}
+
+async function perform({ key, id, run, finish, panel = undefined, fail = undefined }) {
+  const controller = new AbortController();
+  const mine = { key, id, panel, controller, progress: { stage: "Counting" }, points: [] };
+  activity.running = mine;
+  update();
+  try {
+    const result = await run(controller.signal, (progress, points) => {
+      Object.assign(mine, { progress, points: mine.points.concat(points) });
+      update();
+    });
+    if (!controller.signal.aborted) finish(result);
+  } catch (error) {
+    if (!controller.signal.aborted && !(error instanceof Unreachable)) {
+      const message = error instanceof Refusal ? error.message : "This photo could not be counted.";
+      if (!(error instanceof Refusal)) reportError(error);
+      if (fail) fail(message);
+      else activity.failures.set(key, message);
+    }
+  }
+  if (activity.running === mine) activity.running = null;
+  update();
+}
+
+export function cancel() {
+  if (activity.running) activity.failures.set(activity.running.key, CANCELLED);
+  update();
+}
+
+/** Try again whatever failed, waits for consent or was paused. */
+export function retry() {
+  activity.failures.clear();
+  activity.agreed.add(slowChoice());
+  Object.assign(activity, { paused: false, finding: "" });
+  update({ passive: false });
+}
+
+export function findExamples() {
+  activity.failures.delete(findingKey());
+  activity.finding = state.current;
+  update({ passive: false });
+}
+
+export function startCounter() {
+  subscribe(() => {
+    const task = wanted();
+    if (task?.key === activity.running?.key && task?.panel === activity.running?.panel) return;
+    activity.running?.controller.abort();
+    activity.running = null;
+    if (task) perform(task);
+    else update();
+  });
+}
