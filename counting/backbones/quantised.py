@@ -1,5 +1,7 @@
 """Eight-bit linear layers, which a CPU runs about twice as fast as float32 ones."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -38,7 +40,7 @@ def quantise(model: nn.Module, ranges: dict[str, Tensor]) -> None:
         model.set_submodule(name, QuantisedLinear(model.get_submodule(name), extremes.float()))  # type: ignore[arg-type]
 
 
-def measure_ranges(model: nn.Module, calls: list[tuple[Tensor, ...]]) -> dict[str, Tensor]:
+def measure_ranges(model: nn.Module, calls: Sequence[tuple[Tensor, ...]]) -> dict[str, Tensor]:
     """The ranges of each linear layer's inputs, averaged over calls of the model."""
     seen: dict[nn.Module, list[Tensor]] = {}
 

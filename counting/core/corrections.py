@@ -18,6 +18,7 @@ from counting.core.model import Coordinate, Label, Model, Point
 from counting.core.objects import Objects
 
 MOST_SPARED = 8
+Kind = Literal["added", "rejected", "moved"]
 Length = Annotated[Coordinate, Field(gt=0)]
 
 
@@ -27,7 +28,7 @@ class Correction(Model):
     A dot that is added and then withdrawn leaves no correction.
     """
 
-    kind: Literal["added", "rejected", "moved"]
+    kind: Kind
     at: Point  # where it overrules a found dot
     reach: tuple[Length, Length]  # the half-axes of the ellipse in which it does
     spared: list[Point] = Field(default=[], max_length=MOST_SPARED)  # other objects that stood near
@@ -59,7 +60,8 @@ class CorrectedDots:
     @cached_property
     def overruled(self) -> dict[int, int]:
         """For each correction that overrules a found dot, that dot's row. Rejections choose first."""
-        points, taken, rows = self.found.points, set(), {}
+        points, rows = self.found.points, {}
+        taken: set[int] = set()
         tree = KDTree(points)
         order = sorted(enumerate(self.corrections), key=lambda pair: pair[1].kind == "added")
         for number, one in order:
@@ -139,7 +141,7 @@ class CorrectedDots:
         return self._mark("rejected", point, self.dots.sides[row], label, row)
 
     def _mark(
-        self, kind: str, point: Point, sides: Sequence[float], label: int, own_row: int | None
+        self, kind: Kind, point: Point, sides: Sequence[float], label: int, own_row: int | None
     ) -> Correction:
         reach = np.maximum(np.divide(sides, 2), 1)
         spans = _spans(self.dots.points, point, reach)

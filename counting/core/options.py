@@ -88,7 +88,7 @@ def _places(width: int, form: str) -> Callable[[Any, str], Any]:
 
 
 def _placed(value: Any, name: str) -> list[Placed]:
-    rows = list(value) if isinstance(value, list | tuple | np.ndarray) else [None]
+    rows: list[Any] = list(value) if isinstance(value, list | tuple | np.ndarray) else [None]
     named = [
         isinstance(row, list | tuple) and len(row) == 3 and isinstance(row[2], str) for row in rows
     ]
@@ -243,7 +243,7 @@ class Options(Settings):
         outside = f"outside the {size[0]} x {size[1]} photo."
         if self.region and ((np.max(self.region, 0) <= 0) | (np.min(self.region, 0) >= size)).any():
             raise InputError(f"The region lies {outside}")
-        for x, y, *_ in (*self.added, *self.removed, *np.reshape(self.moved, (-1, 2))):
+        for x, y in (*(one[:2] for one in self.added), *self.removed, *np.reshape(self.moved, (-1, 2))):
             if not (0 <= x <= size[0] and 0 <= y <= size[1]):
                 raise InputError(f"The dot ({x:g}, {y:g}) lies {outside}")
 

@@ -159,7 +159,7 @@ def develop(raster: Raster, reading: Reading) -> tuple[np.ndarray, Facts]:
         pixels = np.zeros((*samples.shape[:2], 3), np.uint8)
         for layer, tint in zip(layers, _tints(facts.channels), strict=True):
             cv2.add(pixels, cv2.transform(np.ascontiguousarray(layer), tint[:, None]), pixels)
-    pixels = np.require(pixels, requirements="CW" if raster.alpha is not None else "C")
+    pixels = np.require(pixels, requirements=["C", "W"] if raster.alpha is not None else ["C"])
     if raster.alpha is not None:
         _on_backdrop(pixels, raster.alpha)
     return 255 - pixels if raster.inverted else pixels, facts.changed(notes=notes)

@@ -146,6 +146,11 @@ def read_tiff(file: bytes, reading: Reading) -> Raster:
         )
 
 
+def _inks_to_rgb(samples: np.ndarray, profile: bytes | None) -> np.ndarray:
+    inks = samples if samples.dtype == np.uint8 else to_bytes(samples, first_rules_range(samples))
+    return np.asarray(cmyk_to_rgb(Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()), profile))
+
+
 def _in_colour(samples: np.ndarray, page: Any) -> tuple[np.ndarray, bool]:
     """Palettes, inks and other colour spaces as RGB, and whether the samples then start with RGB."""
     if samples.dtype == bool or (
@@ -162,11 +167,7 @@ def _in_colour(samples: np.ndarray, page: Any) -> tuple[np.ndarray, bool]:
             samples[..., 0]
         ], True
     if page.photometric == PHOTOMETRIC.SEPARATED and samples.shape[2] == 4:
-        inks = (
-            samples if samples.dtype == np.uint8 else to_bytes(samples, first_rules_range(samples))
-        )
-        image = Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes())
-        return np.asarray(cmyk_to_rgb(image, page.iccprofile)), True
+        return _inks_to_rgb(samples, page.iccprofile), True
     is_jpeg = page.compression in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
     mode = {PHOTOMETRIC.CIELAB: "LAB", PHOTOMETRIC.YCBCR: None if is_jpeg else "YCbCr"}.get(
         page.photometric
@@ -193,8 +194,7 @@ def read_by_first_rules(file: bytes) -> Raster | None:
         samples = page.asarray()
         samples = np.moveaxis(samples, 0, -1) if page.axes.startswith("S") else samples
         if page.photometric == PHOTOMETRIC.SEPARATED:
-            page.iccprofile = None
-            samples = _in_colour(samples, page)[0]
+            samples = _inks_to_rgb(samples, None)
         raster = raster_of_array(upright(samples, int(page.tags.valueof(ORIENTATION, 1))))
         inverted = page.photometric == PHOTOMETRIC.MINISWHITE
         return Raster(raster.samples, raster.is_colour, raster.alpha, inverted=inverted)

@@ -36,7 +36,7 @@ def compare(
     """Each choice's panel as it finishes. The entry of one that fails holds the reason."""
     if len(choices) > MAX_PANELS:
         raise InputError(f"That makes {len(choices)} panels, over the limit of {MAX_PANELS}.")
-    asks = [
+    asks: list[dict[str, Any]] = [
         settings.used() | {"region": region, "boxes": boxes if settings.spec.needs_boxes else None}
         for settings in choices
     ]

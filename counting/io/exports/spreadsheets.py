@@ -24,7 +24,8 @@ def _dot_rows(tally: Tally) -> Iterator[tuple[Any, ...]]:
 
 def dots_csv(job: JobContents) -> bytes:
     """For each photo, a row for each class's total and then one for each dot."""
-    tallies, rows = job.tallies(), []
+    tallies = job.tallies()
+    rows: list[tuple[Any, ...]] = []
     for tally in tallies:
         missing = len(tallies) > 1 and not tally.is_counted
         rows += (

@@ -131,8 +131,8 @@ def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
     if density.sum() < 0:
         density = torch.zeros_like(density)
     size = (side or 0) * float(seen.cell.mean())
-    density, raw = (compact(one.cpu().numpy()) for one in (density, seen.density))
-    return Detection(density=density, raw_density=raw, extent=(0, 0, *photo.size), object_size=size)
+    kept, raw = (compact(one.cpu().numpy()) for one in (density, seen.density))
+    return Detection(density=kept, raw_density=raw, extent=(0, 0, *photo.size), object_size=size)
 
 
 def find_examples(photo: Photo, context: ModelContext, most: int = 3) -> np.ndarray:

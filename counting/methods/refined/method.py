@@ -133,7 +133,7 @@ class Search:
 
         def is_small_and_in_zone(objects: Objects, slack: float) -> np.ndarray:
             points = objects.points[:, None]
-            inside = ((points >= zones[:, :2]) & (points < zones[:, 2:])).all(2).any(1)
+            inside = np.all((points >= zones[:, :2]) & (points < zones[:, 2:]), 2).any(axis=1)
             return inside & (np.sqrt(objects.sides.prod(1)) < small * slack * reader.view.cell_side)
 
         kept = peaks[~is_small_and_in_zone(peaks, 1)], finer[is_small_and_in_zone(finer, 1.5)]
@@ -188,9 +188,8 @@ def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
     head, weights = _head(options, context)
     examples = options.exemplars or BoxedPhoto(photo, options.own_classes, options.negatives)
     negatives = np.reshape(options.negatives, (-1, 4)) if options.exemplars else NO_BOXES
-    region = (
-        options.region and np.hstack([np.min(options.region, 0), np.max(options.region, 0)])[None]
-    )
+    corners = np.array(options.region)
+    region = np.hstack([corners.min(0), corners.max(0)])[None] if options.region else None
     search = Search(photo, examples, negatives, region, head, weights.sha256, context).zoomed()
     findings = [
         finding._replace(objects=finding.objects.with_columns(label=label))

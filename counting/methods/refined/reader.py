@@ -77,8 +77,8 @@ class Reader:
         for seen, colours in self.source.look(self.surveyed):
             features.append(seen)
             guesses.append(self.view.head.glance(seen, colours, self._examples_for(seen)).guess)
-        stacked = (torch.cat(part).flatten(0, 1)[None] for part in (features, guesses))
-        return take_survey(*stacked, self._examples)
+        all_seen, guess = (torch.cat(part).flatten(0, 1)[None] for part in (features, guesses))
+        return take_survey(all_seen, guess, self._examples)
 
     @cached_property
     def _least_contrast(self) -> float:

@@ -6,9 +6,14 @@ As with shapes, `style` is seeded alike for all windows of one place, and `each`
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from counting.training.scenes.artwork import Artwork
 from counting.training.scenes.paint import blend, colour, log_uniform, noise, scribble, texture
+
+
+def _floats(values: ArrayLike) -> np.ndarray:
+    return np.asarray(values, np.float32)
 
 
 def _turned(points: np.ndarray, angle: float, centre: np.ndarray) -> np.ndarray:
@@ -21,7 +26,7 @@ def _fill(picture: np.ndarray, outline: np.ndarray, tint: np.ndarray) -> None:
 
 
 def _green(rng: Generator) -> np.ndarray:
-    return np.float32([rng.uniform(0.1, 0.45), rng.uniform(0.3, 0.6), rng.uniform(0.05, 0.3)])
+    return _floats([rng.uniform(0.1, 0.45), rng.uniform(0.3, 0.6), rng.uniform(0.05, 0.3)])
 
 
 def foliage(style: Generator, each: Generator, art: Artwork, side: int, size: float) -> np.ndarray:
@@ -36,7 +41,7 @@ def foliage(style: Generator, each: Generator, art: Artwork, side: int, size: fl
         shade = green * np.exp(each.normal(0, 0.25)) * (0.45 + 0.8 * number / many)
         if each.random() < 0.04:
             ends = _turned(np.array([[-3, 0], [3, 0]]) * length, angle, centre).tolist()
-            cv2.line(picture, *ends, (0.25, 0.18, 0.12), int(each.integers(1, 6)))
+            cv2.line(picture, ends[0], ends[1], (0.25, 0.18, 0.12), int(each.integers(1, 6)))
         scale = each.uniform(0.6, 1.2)
         for half in (1, -1):
             lit = shade * each.uniform(0.8, 1.2)
@@ -47,7 +52,7 @@ def foliage(style: Generator, each: Generator, art: Artwork, side: int, size: fl
 
 
 def town(style: Generator, each: Generator, art: Artwork, side: int, size: float) -> np.ndarray:
-    soil = np.float32(style.uniform(0.25, 0.7) * np.array([1, 0.97, style.uniform(0.7, 1)]))
+    soil = _floats(style.uniform(0.25, 0.7) * np.array([1, 0.97, style.uniform(0.7, 1)]))
     palette = [colour(style) * 0.6 + 0.2 for _ in range(4)] + [soil * 1.3, np.full(3, 0.9)]
     sun, green = style.normal(0, size / 10, 2), _green(style) * 0.6
     picture = np.ascontiguousarray(texture(each, art, side, side, soil))
@@ -81,7 +86,7 @@ def town(style: Generator, each: Generator, art: Artwork, side: int, size: float
 
 def tissue(style: Generator, each: Generator, art: Artwork, side: int, size: float) -> np.ndarray:
     """Cells that fill the plane, with walls, fibres and holes."""
-    stain = np.float32(
+    stain = _floats(
         [style.uniform(0.6, 0.95), style.uniform(0.3, 0.7), style.uniform(0.55, 0.9)]
     )
     stain = stain if style.random() < 0.6 else colour(style)
@@ -90,8 +95,8 @@ def tissue(style: Generator, each: Generator, art: Artwork, side: int, size: flo
     seeds[tuple(each.integers(side, size=(2, many)))] = 0
     owner = cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 5)[1]
     shades = 1 + each.normal(0, style.uniform(0.02, 0.15), (owner.max() + 1, 1))
-    picture = (stain * shades).astype(np.float32)[owner]
-    walls = cv2.blur(np.float32(cv2.Laplacian(np.float32(owner), -1) != 0), (3, 3))
+    picture = (stain * shades).astype(np.float32).take(owner.astype(int), 0)
+    walls = cv2.blur(_floats(cv2.Laplacian(_floats(owner), -1) != 0), (3, 3))
     picture = blend(picture, stain * style.uniform(0.5, 1.4), walls * style.random())
     fibres = noise(each, side, side, log_uniform(style, 2, 8), log_uniform(style, 1, 6))
     picture *= 1 + style.uniform(0.02, 0.14) * fibres[..., None]
@@ -109,7 +114,7 @@ def dish(style: Generator, each: Generator, art: Artwork, side: int, size: float
     if each.random() < 0.5:  # print is often dotted
         dots = (np.indices((side, side)) // max(2, int(size / 9)) % 2).any(0)
         picture[dots] = medium
-    picture = np.ascontiguousarray(np.rot90(picture, each.integers(4)))
+    picture = np.ascontiguousarray(np.rot90(picture, int(each.integers(4))))
     if each.random() < 0.55:
         radius, angle = side * log_uniform(each, 0.5, 2.5), each.uniform(0, 7)
         away = (radius - side * each.uniform(0, 0.5)) * np.array([np.cos(angle), np.sin(angle)])

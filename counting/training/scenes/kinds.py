@@ -176,7 +176,7 @@ def marked_alikes(rng: Generator, art: Artwork, kind: Kind) -> list[Kind]:
         if difference == "shade":
             return replace(specimen, colour=(specimen.colour * 0.8 + 0.2) * shade**number)
         where = (stripes > 0.2) * number if difference == "pattern" else zone
-        mark, share = cv2.resize(marks[number], size), cv2.resize(np.float32(where), size)
+        mark, share = cv2.resize(marks[number], size), cv2.resize(where.astype(np.float32), size)
         return replace(specimen, colour=blend(specimen.colour, mark, share))
 
     alike = kind.specimens[:1] if kind.source in ("turned", "card", "block") else kind.specimens

@@ -225,7 +225,7 @@ def spot(tint: np.ndarray) -> Shape:
 
     def draw(kind: Generator, each: Generator, art: Artwork) -> Drawing:
         x, y = _grid(np.exp(each.normal(0, 0.04)))
-        radius = np.hypot(x, y) * (1.05 + kind.uniform(0, 0.06) * noise(each, *x.shape[::-1], 14))
+        radius = np.hypot(x, y) * (1.05 + kind.uniform(0, 0.06) * noise(each, x.shape[1], len(x), 14))
         core = np.exp(-((radius / kind.uniform(0.15, 0.9)) ** 2)) * kind.uniform(-0.1, 0.3)
         opacity = ((1 - radius) * log_uniform(kind, 2.5, 25)).clip(0, 1) * kind.uniform(0.55, 1)
         return tint * np.exp(kind.normal(0, 0.06, 3)) * (1 - core[..., None]), opacity
@@ -268,7 +268,7 @@ def body(kind: Generator, each: Generator, art: Artwork) -> Drawing:
     """A standing figure from the neck down, perhaps with a bag."""
     x, y = _grid(0.36)
     skin, stride = _skin(each), each.uniform(-0.1, 0.5)
-    shirt = texture(each, art, *x.shape[::-1], colour(each))
+    shirt = texture(each, art, x.shape[1], len(x), colour(each))
     torso = (np.abs(x) / 0.72) ** 4 + (np.abs(y + 0.5) / 0.46) ** 4 < 1
     arms = (np.abs(np.abs(x) - 0.78 - 0.1 * y) < 0.16) & (y > -0.82) & (y < each.uniform(-0.3, 0.1))
     legs = (np.abs(np.abs(x) - 0.3 - stride * y) < 0.3 - 0.12 * y) & (y > -0.12)
