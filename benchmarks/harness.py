@@ -119,7 +119,9 @@ class Visitor:
 
     def settle(self) -> None:
         """Wait until the browser's database has stored what the page has given it."""
-        self.page.evaluate("import('/counting/static/storage/saving.js').then((one) => one.saveNow())")
+        self.page.evaluate(
+            "import('/counting/static/storage/saving.js').then((one) => one.saveNow())"
+        )
 
     def reload(self) -> None:
         self.settle()
@@ -127,12 +129,9 @@ class Visitor:
         self.page.wait_for_selector("#counting")
 
     def boxes(self) -> list[list[float]]:
-        return (
-            self.page.locator("#views .viewport")
-            .first.locator("rect.line")
-            .evaluate_all(
-                "all => all.map((one) => one.getBBox()).map((b) => [b.x, b.y, b.x + b.width, b.y + b.height])"
-            )
+        return self.page.evaluate(
+            """() => [...document.querySelectorAll("#views .viewport:first-child rect.line")]
+              .map((one) => one.getBBox()).map((b) => [b.x, b.y, b.x + b.width, b.y + b.height])"""
         )
 
     def download(self, selector: str, folder: Path) -> Path:

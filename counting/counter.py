@@ -11,6 +11,7 @@ from counting.core.record import Entry
 from counting.engine.runtime import Runtime
 from counting.io.contents import JobContents
 from counting.io.images import PhotoSource, load_photo
+from counting.learning.clicks import with_learning
 from counting.methods.dispatch import detect
 from counting.result import Result
 
@@ -58,7 +59,8 @@ class Counter:
             )
         facts = photo.facts if photo.facts.brightness or not entry.size else entry.facts
         detections = entry.detections | {method: detection}
-        return entry.changed(size=photo.size, facts=facts, detections=detections, error=None)
+        entry = entry.changed(size=photo.size, facts=facts, detections=detections, error=None)
+        return with_learning(job.record, entry) if options.spec.gives_dots else entry
 
     def _detect(
         self, photo: Photo, options: Options, progress: Progress, preview: Preview | None = None

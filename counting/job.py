@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from counting.core.errors import InputError
 from counting.io.contents import JobContents
-from counting.io.exports import export
+from counting.io.files import write_file
 from counting.io.project import read_project
 from counting.result import Result
+from counting.saving import exported, with_outlines
 
 if TYPE_CHECKING:
     from counting.counter import Counter
@@ -34,8 +35,8 @@ class Job(JobContents):
         return [Result(self.record, tally.entry, self.files) for tally in counted]
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Export by the file's ending. Pictures and densities need a job of one photo."""
-        export(self, Path(path))
+        """Export by the file's ending. Add .zip to that of a one-photo format for every photo's."""
+        write_file(Path(path), exported(self, Path(path).name))
 
     def recount(self, counter: "Counter | None" = None, weights: str | None = None) -> "Job":
         """This job with every photo counted again, and its corrections kept.
@@ -54,6 +55,9 @@ class Job(JobContents):
                 )
             if not entry.only_lends:
                 entry = counter.count_entry(self, entry, method, weights=weights)
+                entry = (
+                    with_outlines(self, entry) if self.record.measuring.decides_the_count else entry
+                )
             entries.append(entry)
         return replace(self, record=self.record.changed(photos=entries))
 

@@ -12,12 +12,16 @@ import numpy as np
 from counting.core.detection import Detection
 from counting.core.errors import InputError
 from counting.core.options import Options, Settings
+from counting.core.outlines import MEAN_PREFIX
 from counting.core.photo import Photo
 from counting.core.record import Entry, JobRecord, drawn_boxes
+from counting.core.table import outlines_of, table_of
 from counting.core.tally import Tally
 from counting.io.contents import JobContents
-from counting.io.exports import export
 from counting.io.exports.spreadsheets import photo_row
+from counting.io.files import write_file
+from counting.learning.clicks import with_learning
+from counting.saving import exported, with_outlines
 
 DOT = np.dtype([("xy", "f8", 2), ("confidence", "f8"), ("label", "i4")])
 
@@ -45,10 +49,22 @@ class Result(Tally):
             settings=Settings(**options.model_dump(include=set(Settings.model_fields))),
             classes=options.class_names,
             region=options.region,
+            regions=options.regions,
+            measuring=options.measuring(photo),
             lender=entries[-1].id,
+            lesson=lent and lent.lesson,
             photos=entries,
         )
-        return cls(record, entries[0], files)._applying(options)
+        result = cls(record, entries[0], files)
+        result = result._with_entry(result.entry)._applying(options)
+        if unknown := options.filters.keys() - set(
+            result.objects.keys() if result.objects is not None else ()
+        ):
+            means = [name for name in result.table if name.startswith(MEAN_PREFIX)]
+            raise InputError(
+                f"There is no measurement {min(unknown)!r}. This photo has: {', '.join(means)}."
+            )
+        return result
 
     def __repr__(self) -> str:
         return f"Result({self.entry.name!r}, {self.method}, count={self.count:g})"
@@ -80,9 +96,13 @@ class Result(Tally):
         )
         return dots
 
-    def corrected(self, added: Any = (), removed: Any = (), moved: Any = ()) -> "Result":
+    def corrected(
+        self, added: Any = (), removed: Any = (), moved: Any = (), learn: bool = True
+    ) -> "Result":
         """This count with further corrections, given as they are to `count`. No network runs."""
-        options = Options.parse({"added": added, "removed": removed, "moved": moved})
+        options = Options.parse(
+            {"added": added, "removed": removed, "moved": moved, "learn": learn}
+        )
         return self._applying(options.within(self.size))
 
     def _applying(self, options: Options) -> "Result":
@@ -90,7 +110,7 @@ class Result(Tally):
             return self
         if not (dots := self.corrected_dots):
             raise InputError(f"The {self.method} method gives no dots to correct.")
-        unmatched = []
+        dots, unmatched = replace(dots, teaches=options.learn), []
         for x, y, *to in (*options.removed, *options.moved):
             if (row := dots.dot_at((x, y))) is None:
                 unmatched.append(
@@ -113,7 +133,27 @@ class Result(Tally):
         detection = self.detection.changed(notes=self.detection.notes + unmatched)
         detections = self.entry.detections | {self.method: detection}
         entry = self.entry.changed(corrections=list(dots.corrections), detections=detections)
+        return self._with_entry(entry)
+
+    def _with_entry(self, entry: Entry) -> "Result":
+        entry = with_learning(self.record, entry)
+        result = replace(self, record=self.record.replacing(entry), entry=entry)
+        return result._outlined if self.record.measuring.decides_the_count else result
+
+    @cached_property
+    def _outlined(self) -> "Result":
+        entry = with_outlines(JobContents(self.record, self.files), self.entry)
         return replace(self, record=self.record.replacing(entry), entry=entry)
+
+    @cached_property
+    def outlines(self) -> list[np.ndarray] | None:
+        """An (M, 2) x, y polygon for each point, made when first asked for."""
+        return None if self.objects is None else outlines_of(self._outlined)
+
+    @cached_property
+    def table(self) -> dict[str, np.ndarray]:
+        """Columns by name, with a row for each point. Lengths are in `unit`."""
+        return table_of(self._outlined)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object that the command prints and the HTTP API returns."""
@@ -133,5 +173,7 @@ class Result(Tally):
         }
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Export by the file's ending: a marked picture, .csv, .json (COCO), .npy or .counting."""
-        export(JobContents(self.record.narrowed_to(self.entry), self.files), Path(path))
+        """Export by the file's ending; docs/exports.md lists them."""
+        done = vars(self).get("_outlined", self)
+        job = JobContents(done.record.narrowed_to(done.entry), self.files)
+        write_file(Path(path), exported(job, Path(path).name))

@@ -22,6 +22,10 @@ def _describe(row: Row) -> str:
     if "error" in row:
         return f"{row['image']}: not counted: {row['error']}"
     classes = [f"{name} {count}" for name, count in row["counts"].items() if len(row["counts"]) > 1]
+    classes += [
+        f"in {name} {sum(counts.values()):g}"
+        for name, counts in row.get("region_counts", {}).items()
+    ]
     details = "; ".join([*classes, row["method"], *row.get("notes", [])])
     return f"{row['image']}: {round(row['count'], 1)} ({details})"
 
@@ -62,7 +66,7 @@ def _export_project(
     from counting.io.exports.spreadsheets import photo_row
     from counting.job import Job
 
-    allowed = (*CORRECTIONS, "weights") if recount else CORRECTIONS
+    allowed = (*CORRECTIONS, "learn", *["weights"] * recount)
     for name in (
         name for name, one in options.items() if name not in allowed and one not in (None, [], {})
     ):
@@ -75,7 +79,9 @@ def _export_project(
     if any(options[name] for name in CORRECTIONS):
         if len(job.results) != 1:
             raise InputError("--add, --remove and --move need a project of one counted photo.")
-        corrected = job.results[0].corrected(**{name: options[name] for name in CORRECTIONS})
+        corrected = job.results[0].corrected(
+            *(options[name] for name in CORRECTIONS), options["learn"] is not False
+        )
         job = Job(corrected.record, job.files)
     for target in saves:
         job.save(target)
@@ -146,8 +152,8 @@ def _count_many(
     "saves",
     type=PATH,
     multiple=True,
-    help="Export one photo or project: .png, .jpg, .density.png, .raw-density.png, .csv, "
-    ".json (COCO), .npy or .counting.",
+    help="Export one photo or project: .png, .jpg, .report.png, .csv, .xlsx, .json (COCO), "
+    ".geojson, .roi.zip, .tif (a mask), .counting and others.",
 )
 @click.option(
     "--out",

@@ -1,5 +1,6 @@
 """Command-line options, made from the one model of a count's options."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from counting.core.backbones import BACKBONES
+from counting.core.limits import CIRCLE_CORNERS
 
 PATH = click.Path(path_type=Path)
 BACKBONE_HELP = f"One of: {', '.join(BACKBONES)}."
@@ -50,13 +52,46 @@ def polygon(text: str) -> list[tuple[float, float]]:
         raise ValueError(f"{text!r} is not pairs of numbers, as in 0,0,400,300.") from None
 
 
+def named_polygon(text: str) -> tuple[str, list[tuple[float, float]]]:
+    """Three numbers are a circle's centre and radius."""
+    name, equals, numbers = text.rpartition("=")
+    if not equals:
+        raise ValueError(f"{text!r} is not a name and its corners, as in A1=0,0,400,300.")
+    if len(circle := _numbers(numbers)) != 3:
+        return name, polygon(numbers)
+    (x, y, radius), turns = (
+        circle,
+        [math.tau * step / CIRCLE_CORNERS for step in range(CIRCLE_CORNERS)],
+    )
+    return name, [(x + radius * math.cos(turn), y + radius * math.sin(turn)) for turn in turns]
+
+
+def named_limits(text: str) -> tuple[str, list[float | None]]:
+    name, _, limits = text.rpartition("=")
+    try:
+        low, high = (float(end) if end.strip() else None for end in limits.split(":"))
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is not a measurement and its limits, as in area=20:500 or area=20:."
+        ) from None
+    return name.strip(), [low, high]
+
+
+def _by_name(named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(named)) < len(named):
+        raise click.UsageError("Each region or filter needs a name of its own.")
+    return dict(named)
+
+
 def _by_class(named: Sequence[tuple[str, Any]]) -> dict[str, list[Any]]:
     return {name: [one for other, one in named if other == name] for name, _ in named}
 
 
 def _only(regions: Sequence[Any]) -> Any:
     if len(regions) > 1:
-        raise click.UsageError("Give one --region. For several, count once with each.")
+        raise click.UsageError(
+            "Give one --region. For several, name each: --regions A=0,0,400,300."
+        )
     return regions[0] if regions else None
 
 
@@ -77,6 +112,11 @@ SPELLINGS = {
     "added": Spelling(("--add", "--added"), "[NAME=]X,Y", named_point, list),
     "removed": Spelling(("--remove", "--removed"), "X,Y", point, list),
     "moved": Spelling(("--move", "--moved"), "X,Y,X,Y", box, list),
+    "regions": Spelling(
+        ("--regions",), "NAME=X,Y,X,Y,...|NAME=X,Y,RADIUS", named_polygon, _by_name
+    ),
+    "filters": Spelling(("--filter", "--filters"), "NAME=LOW:HIGH", named_limits, _by_name),
+    "pixel_size": Spelling(("--pixel-size",), "LENGTH", float),
     "k": Spelling(("-k", "--k"), "LEVEL", int),
     "weights": Spelling(("--weights",), "PATH|REPO"),
 }
@@ -90,7 +130,7 @@ def _option(name: str, field: Any) -> click.Option:
         return click.Option([switch, name], is_flag=True, default=None, help=text)
     usual = Spelling((f"--{flag}",), name.upper(), float if field.annotation is float else str)
     flags, metavar, parse, gather = SPELLINGS.get(name, usual)
-    text += " Repeat it." if gather in (list, _by_class) else ""
+    text += " Repeat it." if gather not in (None, _only) else ""
     text += f" Default: {field.default}." if field.default and name != "method" else ""
     return click.Option(
         [*flags, name],

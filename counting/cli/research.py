@@ -11,7 +11,21 @@ from counting.cli.options import BACKBONE_HELP, PATH, CountingCommand
 from counting.core.methods import METHODS
 
 POSITIVE = click.IntRange(1)
-OF_ONE_PHOTO = ("boxes", "classes", "negatives", "region", "added", "removed", "moved")
+OF_ONE_PHOTO = (
+    "boxes",
+    "classes",
+    "negatives",
+    "region",
+    "added",
+    "removed",
+    "moved",
+    "learn",
+    "regions",
+    "filters",
+    "exclude_edges",
+    "pixel_size",
+    "unit",
+)
 
 
 @click.command(cls=CountingCommand, offers=lambda name: name not in OF_ONE_PHOTO)
@@ -54,7 +68,7 @@ def _in_words(figures: dict[str, Any]) -> str:
 
 
 @click.command()
-@click.argument("method", type=click.Choice(["refined", "countformer", "ranges"]))
+@click.argument("method", type=click.Choice(["refined", "countformer", "outlines", "ranges"]))
 @click.option(
     "--out",
     type=PATH,
@@ -73,7 +87,9 @@ def _in_words(figures: dict[str, Any]) -> str:
     help="A labelled folder: fine-tune refined on it, or train CountFormer as the paper does.",
 )
 @click.option(
-    "--photos", type=PATH, help="A labelled folder that refined learns from, beside the scenes."
+    "--photos",
+    type=PATH,
+    help="A labelled folder that refined or outlines learns from, beside the scenes.",
 )
 @click.option("--preset", type=click.Choice(["paper"]), help="CountFormer's recipe with --data.")
 @click.option(

@@ -13,7 +13,6 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial import KDTree
 
-from counting.core.geometry import inside
 from counting.core.model import Coordinate, Label, Model, Point
 from counting.core.objects import Objects
 
@@ -34,6 +33,7 @@ class Correction(Model):
     spared: list[Point] = Field(default=[], max_length=MOST_SPARED)  # other objects that stood near
     label: Label = 0
     to: Point | None = None  # where a moved dot now lies
+    teaches: bool = False  # whether similar objects follow it
 
     @model_validator(mode="after")
     def _has_a_destination(self) -> "Correction":
@@ -53,9 +53,13 @@ def _spans(
 class CorrectedDots:
     """Found dots under a list of corrections. Each edit gives a new one."""
 
-    found: Objects  # at the chosen sensitivity
+    found: (
+        Objects  # at the chosen sensitivity; a `raised` column marks those that learning brought in
+    )
     corrections: Sequence[Correction]
     usual_sides: tuple[float, float]  # of an object, for a class that has no found dot
+
+    teaches: bool = False  # whether the corrections that are made here do
 
     @cached_property
     def overruled(self) -> dict[int, int]:
@@ -92,10 +96,6 @@ class CorrectedDots:
             ),
         ])  # fmt: skip
 
-    def within(self, region: Sequence[Point] | None) -> Objects:
-        dots = self.dots
-        return dots if region is None else dots[inside(np.array(region), dots["x"], dots["y"])]
-
     def dot_at(self, point: Point) -> int | None:
         """The row in `dots` of the object that covers a point."""
         spans = _spans(self.dots.points, point, np.maximum(self.dots.sides / 2, 1))
@@ -117,17 +117,31 @@ class CorrectedDots:
     def remove(self, row: int) -> "CorrectedDots":
         """Reject a row of `dots`, or withdraw it if only the person had seen an object there."""
         number = int(self.dots["correction"][row])
-        if number >= 0 and number not in self.overruled:
+        if number >= 0 and not self._hides_a_found_dot(number):
             return replace(self, corrections=self._others(row))
-        rejection = self._mark_of(row).changed(kind="rejected", to=None)
+        rejection = self._mark_of(row).changed(kind="rejected", to=None, teaches=self.teaches)
         return replace(self, corrections=[*self._others(row), rejection])
 
     def move(self, row: int, to: Point) -> "CorrectedDots":
         number = int(self.dots["correction"][row])
-        if self.dots["source"][row] == "added" and number not in self.overruled:
+        if self.dots["source"][row] == "added" and not self._hides_a_found_dot(number):
             return self.add(to, int(self.dots["label"][row]), row)
         moved = self._mark_of(row).changed(kind="moved", to=to)
         return replace(self, corrections=[*self._others(row), moved])
+
+    def answer(self, candidate: Objects, is_object: bool) -> "CorrectedDots":
+        """Say whether one candidate, which may or may not be counted, is an object."""
+        point = tuple(candidate.points[0].tolist())
+        own = next(iter(np.flatnonzero((self.dots.points == point).all(1))), None)
+        kind: Kind = "added" if is_object else "rejected"
+        mark = self._mark(kind, point, candidate.sides[0], int(candidate["label"][0]), own)
+        return replace(self, corrections=[*self.corrections, mark])
+
+    def _hides_a_found_dot(self, number: int) -> bool:
+        """One that is there without any teaching, and so not by this correction's own doing."""
+        if (row := self.overruled.get(number)) is None:
+            return False
+        return "raised" not in self.found.keys() or not self.found["raised"][row]  # noqa: SIM118
 
     def _others(self, row: int | None) -> list[Correction]:
         """All corrections but the one that placed a row of `dots`."""
@@ -148,5 +162,10 @@ class CorrectedDots:
         near = [row for row in np.flatnonzero(spans < 2) if row != own_row]
         spared = self.dots.points[sorted(near, key=spans.__getitem__)[:MOST_SPARED]]
         return Correction(
-            kind=kind, at=point, reach=reach.tolist(), spared=spared.tolist(), label=label
+            kind=kind,
+            at=point,
+            reach=reach.tolist(),
+            spared=spared.tolist(),
+            label=label,
+            teaches=self.teaches,
         )

@@ -1,37 +1,17 @@
 """What a method gives for a photo, before sensitivity, regions and corrections apply."""
 
-import base64
 import math
-from typing import Annotated, Any
 
 import cv2
 import numpy as np
-from pydantic import FiniteFloat, PlainSerializer, PlainValidator
+from pydantic import FiniteFloat, model_validator
 
-from counting.core.model import Box, Coordinate, Model, Polygon
+from counting.core.arrays import Bytes, Floats
+from counting.core.lesson import LOOK_WIDTH
+from counting.core.model import Box, Coordinate, Label, Model, Polygon
 from counting.core.objects import Objects
 
 MOST_DENSITY_CELLS = 250_000
-
-
-def _decode_map(value: Any) -> np.ndarray:
-    try:
-        if not isinstance(value, np.ndarray):
-            values = np.frombuffer(base64.b64decode(value["values"]), "<f4")
-            value = values.reshape(value["rows"], value["columns"])
-    except (KeyError, TypeError) as error:
-        raise ValueError("a density is not rows, columns and values") from error
-    if not value.size or not np.isfinite(value).all():
-        raise ValueError("a density is not a finite number")
-    return value
-
-
-def _encode_map(array: np.ndarray) -> dict[str, Any]:
-    values = base64.b64encode(array.astype("<f4").tobytes()).decode()
-    return {"rows": array.shape[0], "columns": array.shape[1], "values": values}
-
-
-DensityMap = Annotated[np.ndarray, PlainValidator(_decode_map), PlainSerializer(_encode_map)]
 
 
 def compact(density: np.ndarray, most_cells: int = MOST_DENSITY_CELLS) -> np.ndarray:
@@ -49,20 +29,54 @@ class WeightsIdentity(Model):
     name: str | None = None  # of the file or repository, unless they came with Counting
 
 
+class Taught(Model):
+    """Each candidate's confidence and class, after learning from corrections and checked photos."""
+
+    confidence: list[FiniteFloat]
+    label: list[Label]
+    outdated: bool = False  # the page has changed what it was learnt from
+
+
 class Detection(Model):
     """Positions are in pixels of the upright, full-size photo."""
 
     backbone: str | None = None
     weights: WeightsIdentity | None = None
     objects: Objects | None = None  # all that any sensitivity keeps; None if the method gives none
-    density: DensityMap  # objects per cell, after the threshold
-    raw_density: DensityMap  # and before it
+    density: Floats  # objects per cell, after the threshold
+    raw_density: Floats  # and before it
     extent: Box  # the part of the photo that the maps cover
     object_size: Coordinate = 0  # the typical side
     boxes: list[Box] = []  # the examples in this photo, given or found
     region: Polygon | None = None  # outside it, objects were not looked for
     notes: list[str] = []
     seconds: FiniteFloat = 0
+    looks: Bytes | None = None  # a row for each of `objects`, to learn from
+    taught: Taught | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "Detection":
+        rows = len(self.objects or ())
+        columns = (self.taught.confidence, self.taught.label) if self.taught else ()
+        if self.looks is not None and self.looks.shape != (rows, LOOK_WIDTH):
+            raise ValueError("the looks do not fit the objects")
+        if any(len(column) != rows for column in columns):
+            raise ValueError("what was learnt does not fit the objects")
+        if not self.density.size or self.density.shape != self.raw_density.shape:
+            raise ValueError("the densities do not fit together")
+        return self
+
+    @property
+    def candidates(self) -> Objects | None:
+        """The objects as learning has left them, with the confidence that they had `untaught`."""
+        if self.objects is None:
+            return None
+        learnt = (
+            {"confidence": self.taught.confidence, "label": self.taught.label}
+            if self.taught
+            else {}
+        )
+        return self.objects.with_columns(untaught=self.objects["confidence"], **learnt)
 
     @classmethod
     def of_nothing(cls, size: tuple[int, int], with_dots: bool, note: str) -> "Detection":

@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.spatial import KDTree
 
 from counting.core.errors import InputError
 from counting.core.limits import MAX_BOXES, MAX_REGION_CORNERS
@@ -64,10 +67,8 @@ def typical_side(boxes: np.ndarray) -> float:
     return float(np.exp(np.log(box_sides(boxes)).mean()))
 
 
-def parse_region(values: Any) -> np.ndarray | None:
+def parse_region(values: Any) -> np.ndarray:
     """A polygon's (N, 2) corners. Two points are opposite corners of a rectangle."""
-    if values is None:
-        return None
     corners = rows_of_numbers(values, 2, MAX_REGION_CORNERS, "region corners", "(x, y)").clip(
         -1e9, 1e9
     )
@@ -94,3 +95,21 @@ def inside(polygon: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
                 (y >= y1) & (y < y2) & (x < x1 + (y.clip(y1, y2) - y1) / (y2 - y1) * (x2 - x1))
             )
     return crossed
+
+
+def match_points(first: np.ndarray, second: np.ndarray, radius: float) -> np.ndarray:
+    """(N, 2) rows of the largest, and then closest, one-to-one matching of points within `radius`."""
+    if not len(first) or not len(second):
+        return np.zeros((0, 2), int)
+    pairs = KDTree(first).sparse_distance_matrix(KDTree(second), radius, output_type="ndarray")
+    # Each of `first` may also stay alone, at a cost that no shorter distances can make up for.
+    alone = np.arange(len(first))
+    costs = np.concatenate(
+        [1 + pairs["v"] / max(radius, 1e-9), np.full(len(first), 3.0 + len(first))]
+    )
+    places = np.concatenate([pairs["i"], alone]), np.concatenate([pairs["j"], len(second) + alone])
+    graph = csr_array(
+        (costs, [one.astype(np.int32) for one in places]), (len(first), len(second) + len(first))
+    )
+    matched = np.column_stack(min_weight_full_bipartite_matching(graph))
+    return matched[matched[:, 1] < len(second)]

@@ -12,3 +12,6 @@ MAX_OBJECTS = 1_000_000  # in one photo
 MAX_CORRECTIONS = 100_000  # likewise
 MAX_LISTED_CORRECTIONS = 2000  # of each kind, as an option
 MAX_PHOTOS = 1000  # in one job
+MAX_NAMED_REGIONS = 400
+MAX_OUTLINE_CORNERS = 2000
+CIRCLE_CORNERS = 64  # of the polygon that stands for a round region

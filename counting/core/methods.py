@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from counting.core.errors import InputError
 
-DOT_OPTIONS = ("sensitivity", "added", "removed", "moved")
+DOT_OPTIONS = ("sensitivity", "added", "removed", "moved", "learn", "exclude_edges", "filters")
 
 
 @dataclass(frozen=True)

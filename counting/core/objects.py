@@ -22,7 +22,9 @@ class Objects:
         self._columns = {name: np.asarray(one, COLUMNS.get(name)) for name, one in columns.items()}
         if missing := COLUMNS.keys() - columns.keys():
             raise ValueError(f"the objects have no column {min(missing)}")
-        if {one.shape for one in self._columns.values()} != {(self["x"].size,)}:
+        if {one.shape[:1] for one in self._columns.values()} != {(self["x"].size,)} or any(
+            self[name].ndim != 1 for name in COLUMNS
+        ):
             raise ValueError("the objects' columns differ in length")
 
     @classmethod
@@ -55,7 +57,10 @@ class Objects:
         return list(self._columns)
 
     def with_columns(self, **columns: Any) -> "Objects":
-        filled = {name: np.broadcast_to(one, len(self)) for name, one in columns.items()}
+        filled = {
+            name: np.broadcast_to(one, (len(self), *np.shape(one)[1:]))
+            for name, one in columns.items()
+        }
         return Objects(self._columns | filled)
 
     def standard(self) -> "Objects":

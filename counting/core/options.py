@@ -6,19 +6,28 @@ from numbers import Integral, Real
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationInfo
+from pydantic import BeforeValidator, Field, FiniteFloat, ValidationInfo
 
 from counting.core.backbones import BACKBONES, DEFAULT_BACKBONE, find_backbone
 from counting.core.errors import InputError
 from counting.core.geometry import clip_boxes, parse_boxes, parse_region, rows_of_numbers
-from counting.core.limits import MAX_BOXES, MAX_CLASS_NAME, MAX_CLASSES, MAX_LISTED_CORRECTIONS
+from counting.core.lesson import Lesson
+from counting.core.limits import (
+    MAX_BOXES,
+    MAX_CLASS_NAME,
+    MAX_CLASSES,
+    MAX_LISTED_CORRECTIONS,
+    MAX_NAMED_REGIONS,
+)
 from counting.core.methods import DEFAULT_METHOD, METHODS, Method, find_method
 from counting.core.model import Box, Model, Point
+from counting.core.outlines import MEAN_PREFIX, SHAPE_POWERS, Limits, Measuring
 from counting.core.photo import Channel, Frame, Photo, Reading
+from counting.core.units import pixel_size_in
 
 DEFAULT_CLASS = "objects"
 LEVELS = range(4)
-EVERY_METHOD = ("method", "backbone", "region", "channel", "frame")
+EVERY_METHOD = ("method", "backbone", "region", "regions", "channel", "frame", "pixel_size", "unit")
 EXAMPLE_SOURCES = ("boxes", "classes", "exemplars", "find_examples")
 Placed = tuple[float, float, str | None]  # x, y and perhaps a class
 
@@ -30,6 +39,7 @@ class BoxedPhoto:
     photo: Photo
     classes: dict[str, list[Box]]
     negatives: list[Box]
+    lesson: Lesson | None = None
 
 
 def _checked(check: Callable[[Any, str], Any]) -> BeforeValidator:
@@ -117,6 +127,44 @@ def _numbered(word: str | None) -> Callable[[Any, str], Any]:
     return check
 
 
+def _regions(regions: Any, _: str) -> dict[str, list[Point]]:
+    if not isinstance(regions, Mapping) or not all(
+        isinstance(name, str) and 0 < len(name) <= MAX_CLASS_NAME for name in regions
+    ):
+        raise InputError(
+            'Give regions as short names with their corners: {"A1": [(x, y), ...], ...}.'
+        )
+    if len(regions) > MAX_NAMED_REGIONS:
+        raise InputError(
+            f"There are {len(regions)} regions, over the limit of {MAX_NAMED_REGIONS}."
+        )
+    return {name: parse_region(corners).tolist() for name, corners in regions.items()}
+
+
+def _filters(filters: Any, _: str) -> dict[str, Limits]:
+    form = (
+        'Give filters as measurements with their lowest and highest values: {"area": (20, None)}.'
+    )
+    if not isinstance(filters, Mapping):
+        raise InputError(form)
+    for name, ends in filters.items():
+        if name not in SHAPE_POWERS and not str(name).startswith(MEAN_PREFIX):
+            raise InputError(
+                f"There is no measurement {name!r}. Choose one of: {', '.join(SHAPE_POWERS)}, {MEAN_PREFIX}CHANNEL."
+            )
+        if (
+            not isinstance(ends, list | tuple)
+            or len(ends) != 2
+            or not all(end is None or isinstance(end, Real) for end in ends)
+        ):
+            raise InputError(form)
+        if None not in ends and ends[0] > ends[1]:
+            raise InputError(f"The lowest {name}, {ends[0]}, is above the highest, {ends[1]}.")
+    return {
+        name: ends for name, ends in filters.items() if ends[0] is not None or ends[1] is not None
+    }
+
+
 def _exemplars(value: Any, _: str) -> BoxedPhoto:
     if not isinstance(value, BoxedPhoto):
         raise InputError(
@@ -200,11 +248,28 @@ class Options(Settings):
     moved: Annotated[list[Box], _checked(_places(4, "(x, y, new x, new y)"))] = Field(
         default=[], description="A dot, and where it should lie."
     )
+    learn: Switch = Field(default=True, description="Let similar objects follow the corrections.")
     channel: Annotated[Channel | None, _checked(_numbered(None))] = Field(
         default=None, description="Count one channel, by its name or its number from 1."
     )
     frame: Annotated[Frame | None, _checked(_numbered("max"))] = Field(
         default=None, description="A slice or time point from 1, or max for the brightest of all."
+    )
+    regions: Annotated[dict[str, list[Point]], _checked(_regions)] = Field(
+        default={}, description="A named rectangle or polygon with its own count."
+    )
+    exclude_edges: Switch = Field(
+        default=False, description="Leave out objects that the border cuts."
+    )
+    filters: Annotated[dict[str, Limits], _checked(_filters)] = Field(
+        default={}, description="Count only objects with a measurement in these limits."
+    )
+    pixel_size: Annotated[FiniteFloat, Field(gt=0, le=1e12)] | None = Field(
+        default=None,
+        description="A pixel's side in the unit. By default from the file, or else in pixels.",
+    )
+    unit: Annotated[str, Field(min_length=1, max_length=20)] | None = Field(
+        default=None, description="Of every length, such as µm or mm."
     )
     weights: Annotated[str | None, _checked(lambda source, _: str(source))] = Field(
         default=None, description="Trained weights in place of the shipped ones."
@@ -238,12 +303,22 @@ class Options(Settings):
             return asked
         return asked.following(self.exemplars.photo.reading, self.exemplars.photo.facts)
 
+    def measuring(self, photo: Photo) -> Measuring:
+        pixel_size = pixel_size_in(self.unit, self.pixel_size, photo.facts.pixel_size)
+        return Measuring(
+            pixel_size=pixel_size, exclude_edges=self.exclude_edges, filters=self.filters
+        )
+
     def within(self, size: tuple[int, int]) -> "Options":
         """These options with their boxes cut to a photo of `size`."""
         outside = f"outside the {size[0]} x {size[1]} photo."
         if self.region and ((np.max(self.region, 0) <= 0) | (np.min(self.region, 0) >= size)).any():
             raise InputError(f"The region lies {outside}")
-        for x, y in (*(one[:2] for one in self.added), *self.removed, *np.reshape(self.moved, (-1, 2))):
+        for x, y in (
+            *(one[:2] for one in self.added),
+            *self.removed,
+            *np.reshape(self.moved, (-1, 2)),
+        ):
             if not (0 <= x <= size[0] and 0 <= y <= size[1]):
                 raise InputError(f"The dot ({x:g}, {y:g}) lies {outside}")
 

@@ -40,7 +40,7 @@ class Reading(Model):
 
 class PixelSize(Model):
     length: Annotated[FiniteFloat, Field(gt=0)]
-    unit: str
+    unit: str = Field(min_length=1, max_length=20)
 
 
 class MapPosition(Model):
@@ -48,6 +48,10 @@ class MapPosition(Model):
 
     transform: Annotated[list[FiniteFloat], Field(min_length=6, max_length=6)]  # a to f
     crs: str | None = None  # such as "EPSG:32633"
+
+    def to_map(self, points: np.ndarray) -> np.ndarray:
+        matrix = np.reshape(self.transform, (2, 3))
+        return points @ matrix[:, :2].T + matrix[:, 2]
 
 
 class Facts(Model):
@@ -69,6 +73,7 @@ class Photo:
     file: bytes | None = field(default=None, repr=False)  # as it was saved, if it came from one
     reading: Reading = field(default_factory=Reading)
     facts: Facts = field(default_factory=Facts)
+    values: np.ndarray | None = field(default=None, repr=False)  # its own, if no file holds them
 
     @property
     def size(self) -> tuple[int, int]:
@@ -108,8 +113,10 @@ class Photo:
 
     def reduced(self, side: int) -> np.ndarray:
         """The pixels, made to fit in a square of `side`."""
-        scale = side / max(self.size)
-        if scale >= 1:
-            return self.pixels
-        target = [max(1, round(length * scale)) for length in self.size]
-        return cv2.resize(self.pixels, target, interpolation=cv2.INTER_AREA)
+        return self.pixels if side >= max(self.size) else self.resized(side)
+
+    def resized(self, side: int) -> np.ndarray:
+        """The pixels, with `side` as their longer side."""
+        target = [max(1, round(length * side / max(self.size))) for length in self.size]
+        how = cv2.INTER_AREA if side < max(self.size) else cv2.INTER_CUBIC
+        return cv2.resize(self.pixels, target, interpolation=how)

@@ -11,22 +11,26 @@ from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 from counting.core.corrections import Correction
 from counting.core.detection import Detection
 from counting.core.errors import InputError
+from counting.core.lesson import Lesson
 from counting.core.limits import (
     MAX_BOXES,
     MAX_CLASS_NAME,
     MAX_CLASSES,
     MAX_CORRECTIONS,
+    MAX_NAMED_REGIONS,
     MAX_PANELS,
     MAX_PHOTOS,
 )
 from counting.core.methods import METHODS
 from counting.core.model import Box, Label, Model, Polygon
 from counting.core.options import DEFAULT_CLASS, Settings, Share
-from counting.core.photo import Facts, Photo, Reading
+from counting.core.outlines import Measuring, Outlines, Redrawn
+from counting.core.photo import Facts, Photo, PixelSize, Reading
 
 FORMAT_VERSION = 2
 Key = Annotated[str, Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")]
 Name = Annotated[str, Field(max_length=1000)]
+NamedRegions = Annotated[dict[Name, Polygon], Field(max_length=MAX_NAMED_REGIONS)]
 
 
 class DrawnBox(Model):
@@ -46,7 +50,9 @@ class Overrides(Model):
     """What a photo has of its own, in place of the job's."""
 
     region: Polygon | Literal["whole"] | None = None
+    regions: NamedRegions | None = None
     sensitivity: Share | None = None
+    pixel_size: PixelSize | None = None
 
 
 class Entry(Model):
@@ -62,6 +68,8 @@ class Entry(Model):
     own: Overrides = Overrides()
     corrections: list[Correction] = Field(default=[], max_length=MAX_CORRECTIONS)
     detections: dict[str, Detection] = {}  # by method
+    outlines: Outlines | None = None
+    redrawn: list[Redrawn] = Field(default=[], max_length=MAX_CORRECTIONS)
     error: str | None = None  # why it cannot be read or counted
     checked: bool = False
     only_lends: bool = False  # it is here for its boxes, and is in no total
@@ -107,7 +115,10 @@ class JobRecord(Model):
         default=[DEFAULT_CLASS], min_length=1, max_length=MAX_CLASSES
     )
     region: Polygon | None = None
+    regions: NamedRegions = {}
+    measuring: Measuring = Measuring()
     lender: Key | None = None  # the photo whose boxes serve those that have none
+    lesson: Lesson | None = None  # what checked photos, here or elsewhere, have taught
     photos: list[Entry] = Field(min_length=1, max_length=MAX_PHOTOS)
 
     @model_validator(mode="after")
@@ -124,8 +135,8 @@ class JobRecord(Model):
                 raise ValueError("a counted photo has no size")
             labels = [*entry.boxed_labels, *(one.label for one in entry.corrections)]
             for detection in entry.detections.values():
-                if detection.objects:
-                    labels += [detection.objects["label"].min(), detection.objects["label"].max()]
+                for objects in filter(None, (detection.objects, detection.candidates)):
+                    labels += [objects["label"].min(), objects["label"].max()]
             if any(label not in range(len(self.classes)) for label in labels):
                 raise ValueError("a dot or box belongs to no class")
         return self
@@ -150,6 +161,9 @@ class JobRecord(Model):
         own = entry.own.region
         return None if own == "whole" else own or self.region
 
+    def regions_of(self, entry: Entry) -> dict[str, Polygon]:
+        return self.regions if entry.own.regions is None else entry.own.regions
+
     def sensitivity_of(self, entry: Entry) -> float:
         return self.settings.sensitivity if entry.own.sensitivity is None else entry.own.sensitivity
 
@@ -170,7 +184,11 @@ class JobRecord(Model):
         """A job of one photo, with all that is needed to count it again."""
         lender = self.lender_of(entry)
         lent = (
-            [lender.changed(only_lends=True, detections={}, panels=[], corrections=[])]
+            [
+                lender.changed(
+                    only_lends=True, detections={}, panels=[], corrections=[], outlines=None
+                )
+            ]
             if lender
             else []
         )

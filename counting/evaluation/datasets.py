@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from counting.core.errors import InputError
 from counting.core.geometry import parse_boxes
@@ -64,6 +65,15 @@ class Sample:
             return load_photo(self.path)
         job = self._job()
         return job.photo(job.record.photos[self.place])
+
+    def masks(self) -> np.ndarray | None:
+        """From `masks/NAME.png` beside the photos' folder, in which value n marks the nth point's object."""
+        path = self.path.parent.with_name("masks") / f"{self.path.stem}.png"
+        return (
+            np.asarray(Image.open(path)).astype(np.int32)
+            if self.place is None and path.exists()
+            else None
+        )
 
     def examples(self, most: int) -> dict[str, Any]:
         """What to count it with, as keyword arguments of `count`."""

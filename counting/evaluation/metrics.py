@@ -1,21 +1,15 @@
 """How far counts and dots are from the labels."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
-from scipy.spatial import KDTree
+
+from counting.core.geometry import match_points
 
 
 def point_f1(found: np.ndarray, true: np.ndarray, radius: float) -> float:
     """F1 of the largest one-to-one matching of points no more than `radius` apart."""
     if not len(found) or not len(true):
         return float(len(found) == len(true))
-    pairs = KDTree(found).sparse_distance_matrix(KDTree(true), radius, output_type="ndarray")
-    close = csr_array(
-        (np.ones(len(pairs)), (pairs["i"], pairs["j"])), shape=(len(found), len(true))
-    )
-    matched = int((maximum_bipartite_matching(close) >= 0).sum())
-    return 2 * matched / (len(found) + len(true))
+    return 2 * len(match_points(found, true, radius)) / (len(found) + len(true))
 
 
 def count_metrics(predicted: np.ndarray, true: np.ndarray) -> dict[str, float]:

@@ -19,7 +19,7 @@ from counting.io import tiff
 from counting.io.files import as_text, read_file
 from counting.io.frames import choose_frames
 from counting.io.orientation import ORIENTATION, cmyk_to_rgb, upright
-from counting.io.raster import Raster, check_size, develop, raster_of_array
+from counting.io.raster import Raster, channel_names, check_size, develop, raster_of_array
 
 pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules
@@ -64,7 +64,7 @@ def load_photo(source: PhotoSource, reading: Reading | None = None) -> Photo:
             f"The photo must be a path, a PIL image or an array, not {type(source).__name__}."
         )
     pixels, facts = develop(raster, reading)
-    return Photo(pixels, reading=reading, facts=facts)
+    return Photo(pixels, reading=reading, facts=facts, values=raster.samples)
 
 
 def _read_again(photo: Photo, reading: Reading) -> Photo:
@@ -80,7 +80,11 @@ def _read_again(photo: Photo, reading: Reading) -> Photo:
         return photo
     if photo.file:
         return decode_photo(photo.file, photo.name, asked)
-    return load_photo(photo.pixels, asked) if asked.channel != photo.reading.channel else photo
+    return (
+        load_photo(photo.pixels if photo.values is None else photo.values, asked)
+        if asked.channel != photo.reading.channel
+        else photo
+    )
 
 
 def decode_photo(file: bytes, name: str, reading: Reading | None = None) -> Photo:
@@ -124,6 +128,20 @@ def read_raster(file: bytes, name: str, reading: Reading) -> Raster:
         deep = np.asarray(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED))
         deep = deep if deep.ndim == 2 else deep[..., [2, 1, 0, 3][: deep.shape[2]]]
         return raster_of_array(upright(deep, image.getexif().get(ORIENTATION, 1)))
+
+
+def channel_values(photo: Photo) -> tuple[list[str], np.ndarray, float | None]:
+    """Each channel's name, the file's own (height, width, channels) values, and that of no data."""
+    if photo.file and (
+        photo.facts.brightness
+        or photo.facts.channels
+        or photo.reading.channel
+        or photo.file.startswith(tiff.MAGIC)
+    ):
+        raster = read_raster(photo.file, photo.name, photo.reading)
+    else:
+        raster = raster_of_array(photo.pixels if photo.values is None else photo.values)
+    return channel_names(raster), raster.samples, raster.no_data
 
 
 def _from_pillow(image: Image.Image, reading: Reading) -> Raster:

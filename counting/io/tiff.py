@@ -148,7 +148,9 @@ def read_tiff(file: bytes, reading: Reading) -> Raster:
 
 def _inks_to_rgb(samples: np.ndarray, profile: bytes | None) -> np.ndarray:
     inks = samples if samples.dtype == np.uint8 else to_bytes(samples, first_rules_range(samples))
-    return np.asarray(cmyk_to_rgb(Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()), profile))
+    return np.asarray(
+        cmyk_to_rgb(Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()), profile)
+    )
 
 
 def _in_colour(samples: np.ndarray, page: Any) -> tuple[np.ndarray, bool]:

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
 from counting.core.errors import InputError
+from counting.engine.precision import mixed_precision, working_precision
 from counting.evaluation.datasets import Sample
 from counting.methods.countformer.network import DENSITY_GAIN, GRID, CountFormer
-from counting.training.loop import mixed_precision, working_precision
 from counting.training.scenes.generator import OTHER
 from counting.training.store import TRIES, SceneStore
 from counting.training.targets import count_error, make_targets

@@ -112,20 +112,3 @@ def fit(training: Training, folder: Path) -> Path:
     if not weights.exists():
         save_network(network, training.method, weights, steps)
     return weights
-
-
-def working_precision(device: torch.device) -> torch.dtype:
-    """bfloat16 where the processor has it."""
-    native = device.type == "cuda" or (
-        device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    )
-    return torch.bfloat16 if native else torch.float32
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(
-        device.type,
-        torch.bfloat16,
-        cache_enabled=False,
-        enabled=working_precision(device) == torch.bfloat16,
-    )

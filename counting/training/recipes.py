@@ -15,6 +15,7 @@ from numpy.random import Generator
 from safetensors.torch import save
 from timm.optim import Muon
 from torch import Tensor
+from tqdm import tqdm
 
 from counting.backbones.encoder import Encoder, choose_device
 from counting.backbones.openvino_graph import ranges_file
@@ -30,17 +31,19 @@ from counting.evaluation.datasets import Sample, read_dataset
 from counting.io.files import write_file
 from counting.methods.countformer.method import best_pass
 from counting.methods.countformer.network import CountFormer
+from counting.methods.outlines.network import Outliner
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.settings import Scale, Thresholds
 from counting.training import countformer, refined
 from counting.training.crops import LabelledCrops
 from counting.training.loop import BATCH, Training, fit
+from counting.training.outlines import Masked, outlines_loss
 from counting.training.questions import PATCH
 from counting.training.scenes.artwork import Artwork
 from counting.training.scenes.generator import GeneratedScenes, SceneRecipe, Scenes
 from counting.training.scenes.shapes import joined_pair
 from counting.training.scenes.textures import Textures
-from counting.training.scenes.trades import TradeScenes
+from counting.training.scenes.trades import TradeScenes, slender
 from counting.training.store import SceneStore
 
 SIDE = 336
@@ -222,6 +225,49 @@ def fine_tune_refined(run: Run, data: Path) -> Path:
     return run.fit("refined", head, optimiser, loss, 400, [first, store.origin])
 
 
+def train_outlines(run: Run) -> Path:
+    many = math.ceil((run.scenes or 2700) / 3)
+    generated = (
+        (GeneratedScenes(run.seed, many, run.art, replace(MIXED, sizes=(26, 110))), 0.22),
+        (TradeScenes(run.seed + 1, many, run.art, SIDE), 0.1),
+        (TradeScenes(run.seed + 2, many, run.art, SIDE, slender, (40, 110)), 0.2),
+    )
+    sets = []
+    for scenes, share in generated:
+        made = tqdm(map(scenes.__getitem__, range(many)), "Drawing scenes", many)
+        sets.append(
+            (
+                [
+                    Masked.of(one.pixels, one.masks, one.objects["point"])
+                    for one in made
+                    if len(one.objects)
+                ],
+                share,
+            )
+        )
+    samples = _labelled(run.photos) if run.photos else []
+    for group in sorted({one.group for one in samples}):
+        masked = ((one, one.masks()) for one in samples if one.group == group)
+        sets.append(
+            (
+                [
+                    Masked.of(one.photo().pixels, masks, one.points)
+                    for one, masks in masked
+                    if masks is not None
+                ],
+                0.16,
+            )
+        )
+    torch.manual_seed(run.seed)
+    network, sets = _placed(Outliner()), [one for one in sets if one[0]]
+
+    def loss(step: int, rng: Generator) -> Tensor:
+        return outlines_loss(network, rng, sets, choose_device())
+
+    inputs = [str(_contents(Path(__file__).parent, "scenes/*.py")), *(one.stamp for one in samples)]
+    return run.fit("outlines", network, _muon(network, run.rate or 5e-3), loss, 7000, inputs)
+
+
 def measure_backbone(run: Run) -> Path:
     """The ranges of a backbone's values on 48 scenes, which eight-bit arithmetic needs."""
     model, calls = BackboneModel(run.frozen_backbone()).eval(), []
@@ -317,6 +363,7 @@ class Recipe(NamedTuple):
 RECIPES = {
     "refined": Recipe(train_refined, fine_tune_refined, ("data", "weights", "photos")),
     "countformer": Recipe(train_countformer, train_paper_countformer, ("data", "preset")),
+    "outlines": Recipe(train_outlines, None, ("photos",)),
     "ranges": Recipe(measure_backbone, None, ()),
 }
 

@@ -7,10 +7,11 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, max_pool2d
 
 from counting.core.errors import InputError
+from counting.engine.precision import mixed_precision, working_precision
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.similarity import COLOURS_PER_CELL, Examples
 from counting.methods.refined.survey import take_survey
-from counting.training.loop import BATCH, mixed_precision, working_precision
+from counting.training.loop import BATCH
 from counting.training.questions import PATCH, Question, make_question
 from counting.training.store import TRIES, SceneStore
 from counting.training.targets import count_error, make_targets

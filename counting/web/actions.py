@@ -1,8 +1,10 @@
 """What the page asks of the server besides counting: pictures, exports and links."""
 
+import base64
 import io
 from typing import Annotated, Any
 
+import numpy as np
 from PIL import Image
 from pydantic import Field
 
@@ -10,17 +12,26 @@ from counting.core.errors import InputError
 from counting.core.model import Box
 from counting.core.photo import Photo
 from counting.core.tally import panel_tallies
+from counting.drawing.close_ups import close_ups
 from counting.drawing.comparison import comparison_figure
-from counting.io.exports import FORMATS, find_format
 from counting.io.exports.spreadsheets import counts_csv, photo_row
 from counting.io.files import read_file
 from counting.io.project import load_json, parse_record
+from counting.learning.clicks import Learner
+from counting.learning.lessons import learn_lesson
+from counting.saving import exported, with_outlines
 from counting.web.page_counts import PageCounts
 from counting.web.shares import Shares
 from counting.web.uploads import SentJob, Uploads
 
 PREVIEW_SIDE = 2048
 MAX_RECORD_VALUES = 8_000_000  # a value takes far more memory than its text
+
+
+def _jpeg(pixels: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=90)
+    return file.getvalue()
 
 
 class Actions:
@@ -53,17 +64,42 @@ class Actions:
         part: Box | None = None,
     ) -> bytes:
         """The upright photo, or a part of it for zooming in."""
-        pixels, file = self._photo(job).pixels, io.BytesIO()
+        pixels = self._photo(job).pixels
         if part:
             left, top, right, bottom = (max(0, round(value)) for value in part)
             pixels = pixels[top:bottom, left:right]
         if not pixels.size:
             raise InputError("That part lies outside the photo.")
-        Image.fromarray(Photo(pixels).reduced(side)).save(file, "JPEG", quality=90)
-        return file.getvalue()
+        return _jpeg(Photo(pixels).reduced(side))
+
+    def learn(self, job: SentJob) -> dict[str, Any]:
+        """How the candidates follow the corrections and the lesson. No network runs."""
+        learner = Learner.of(job.record, job.record.photos[0])
+        taught = learner and learner.taught()
+        return {"taught": taught and taught.model_dump()}
+
+    def lesson(self, job: SentJob) -> dict[str, Any]:
+        """From all the photos that are sent."""
+        lesson = learn_lesson(job.record, job.record.photos)
+        return {"lesson": lesson and lesson.model_dump()}
+
+    def doubtful(self, job: SentJob) -> dict[str, Any]:
+        """The rows of the candidates to ask about, each with a close-up."""
+        if not (learner := Learner.of(job.record, job.record.photos[0])):
+            return {"rows": [], "pictures": []}
+        rows = learner.doubtful()
+        pictures = close_ups(self._photo(job), learner.objects[rows], learner.detection.object_size)
+        return {
+            "rows": rows,
+            "pictures": [base64.b64encode(_jpeg(one)).decode() for one in pictures],
+        }
+
+    def outline(self, job: SentJob) -> dict[str, Any]:
+        outlines = with_outlines(self._uploads.job(job), job.record.photos[0]).outlines
+        return {"outlines": outlines and outlines.model_dump()}
 
     def export(self, job: SentJob, ending: str) -> bytes:
-        return FORMATS[find_format(ending)](self._uploads.job(job))
+        return exported(self._uploads.job(job), ending)
 
     def table(self, job: SentJob) -> bytes:
         return counts_csv([photo_row(tally) for tally in self._uploads.job(job).tallies()])

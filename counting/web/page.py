@@ -10,9 +10,12 @@ from counting.core import limits
 from counting.core.backbones import BACKBONES
 from counting.core.methods import METHODS
 from counting.core.options import LEVELS
+from counting.core.outlines import SHAPE_POWERS
 from counting.core.record import Entry, JobRecord
+from counting.core.reliability import DOUBT_WIDTH, MOST_DOUBT, SPARE_OBJECTS
 from counting.core.resources import EXAMPLES
 from counting.core.tally import SURE
+from counting.core.units import AREA_UNITS, METRES
 from counting.drawing.density import UNIT_AREA, colour_table
 from counting.drawing.marks import CLASS_COLOURS, NEGATIVE_COLOUR
 from counting.io.images import SUFFIXES
@@ -54,6 +57,10 @@ def page_config(gigaflops_per_second: float, durable_links: bool) -> dict[str, A
         "negativeColour": NEGATIVE_COLOUR,
         "unitArea": UNIT_AREA,
         "sure": SURE,
+        "doubt": {"width": DOUBT_WIDTH, "spare": SPARE_OBJECTS, "most": MOST_DOUBT},
+        "shapePowers": SHAPE_POWERS,
+        "metres": METRES,
+        "areaUnits": AREA_UNITS,
         "previewSide": PREVIEW_SIDE,
         "uploadMinutes": LIFETIME // 60,
         "links": {"days": DAYS, "durable": durable_links},
@@ -63,6 +70,8 @@ def page_config(gigaflops_per_second: float, durable_links: bool) -> dict[str, A
             "className": limits.MAX_CLASS_NAME,
             "panels": limits.MAX_PANELS,
             "corners": limits.MAX_REGION_CORNERS,
+            "regions": limits.MAX_NAMED_REGIONS,
+            "circleCorners": limits.CIRCLE_CORNERS,
             "photos": limits.MAX_PHOTOS,
             "pixels": limits.MAX_PIXELS,
             "bytes": MAX_UPLOAD_BYTES,

@@ -1,28 +1,25 @@
-"""COCO JSON. Each dot is a keypoint, with a rough box for tools that need one."""
+"""COCO JSON. Each object has its outline, its box, and its dot as a keypoint."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import shapely
 
-from counting.core.errors import InputError
 from counting.core.tally import Tally
 from counting.io.contents import JobContents
+from counting.io.exports.shapes import polygons_of
 
 
 def _annotations(tally: Tally) -> Iterator[dict[str, Any]]:
-    if (objects := tally.objects) is None:
-        raise InputError("COCO needs dots, and this method gives an estimate. Count with Refined.")
-    first, last = (
-        np.clip(objects.points + sign * objects.sides / 2, 0, tally.size) for sign in (-1, 1)
-    )
-    boxes = np.hstack([first, last - first]).round(2).tolist()
-    for box, (x, y, label, score) in zip(
-        boxes, objects.rows("x", "y", "label", "confidence"), strict=True
-    ):
+    polygons = polygons_of(tally)
+    rows = tally.objects.rows("x", "y", "label", "confidence") if tally.objects else ()
+    for polygon, (x, y, label, score) in zip(polygons, rows, strict=True):
         yield {
-            "category_id": label + 1, "iscrowd": 0, "bbox": box, "area": round(box[2] * box[3], 2),
+            "category_id": label + 1, "iscrowd": 0, "segmentation": [polygon.ravel().tolist()],
+            "bbox": np.concatenate([polygon.min(0), np.ptp(polygon, axis=0)]).round(2).tolist(),
+            "area": round(shapely.Polygon(polygon).area, 2),
             "keypoints": [round(x, 2), round(y, 2), 2], "num_keypoints": 1, "score": score,
         }  # fmt: skip
 
@@ -38,7 +35,7 @@ def coco_json(job: JobContents) -> bytes:
         "info": {"description": "Exported by Counting"},
         "licenses": [],
         "images": [
-            {"id": n, "file_name": tally.entry.name, "width": tally.size[0], "height": tally.size[1]}
+            {"id": n, "file_name": tally.entry.name, "width": tally.size[0], "height": tally.size[1], "notes": tally.notes}
             for n, tally in images.items()
         ],
         "categories": [

@@ -1,37 +1,118 @@
-"""CSV exports: every dot, or a row for each photo."""
+"""CSV and Excel exports: every object, or a row for each photo."""
 
-from collections.abc import Iterator, Sequence
+import io
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from counting.core.tally import Tally
+import xlsxwriter
+
+from counting.core.errors import InputError
+from counting.core.table import table_of
+from counting.core.tally import Counts, Tally
 from counting.io.contents import JobContents
 from counting.io.tables import to_csv
 
-Row = dict[str, Any]  # image, count, counts, method and notes; or image, a null count and error
+Row = dict[str, Any]
+DOT_COLUMNS = ("image", "class", "kind", "count", "x", "y", "confidence")
+SHEET_ROWS = 1_048_575  # under an Excel sheet's heading
 
 
-def _dot_rows(tally: Tally) -> Iterator[tuple[Any, ...]]:
-    name = tally.entry.name
-    for label, total in tally.counts.items():
-        yield name, label, "total", round(total, 2), "", "", ""
-    if tally.objects:
-        for x, y, label, confidence, source in tally.objects.rows(
-            "x", "y", "label", "confidence", "source"
-        ):
-            kind = "found" if source == "found" else "added"
-            yield name, tally.class_names[label], kind, "", round(x, 2), round(y, 2), confidence
+def _tidy(value: Any) -> Any:
+    if not isinstance(value, float):
+        return value
+    return (
+        None
+        if math.isnan(value)
+        else round(value, 7)
+        if abs(value) > 0.01
+        else float(f"{value:.6g}")
+    )
+
+
+def _as_table(rows: Sequence[Row], first: Iterable[str] = ()) -> tuple[list[str], list[list[Any]]]:
+    header = list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
+    return header, [[_tidy(row.get(name)) for name in header] for row in rows]
+
+
+def _object_rows(tally: Tally) -> list[Row]:
+    table = {name: column.tolist() for name, column in table_of(tally).items()}
+    about = {"image": tally.entry.name}
+    return [
+        about | dict(zip(table, row, strict=True)) | {"unit": tally.unit}
+        for row in zip(*table.values(), strict=True)
+    ]
+
+
+def _total_rows(tally: Tally) -> list[Row]:
+    """For each class: its total, and then its count in each named region."""
+    if not tally.is_counted:
+        return [{"image": tally.entry.name, "kind": "not counted", "notes": tally.entry.error}]
+
+    def rows(region: str | None, counts: Counts) -> list[Row]:
+        area = tally.area_of(region)
+        return [
+            {
+                "image": tally.entry.name, "class": name, "kind": "total" if region is None else "region",
+                "count": round(count, 2), "region": region, "unit": tally.unit, "counted_area": area,
+                "count_per_area": count / area if area else None,
+            }
+            | ({"reliability": tally.reliability, "notes": " ".join(tally.notes)} if region is None else {})
+            for name, count in counts.items()
+        ]  # fmt: skip
+
+    return [
+        row
+        for region, counts in {None: tally.counts, **tally.region_counts}.items()
+        for row in rows(region, counts)
+    ]
+
+
+def _counted(job: JobContents) -> list[Tally]:
+    tallies = job.tallies()
+    if not any(tally.is_counted for tally in tallies):
+        raise InputError("There is no count yet. Draw a box first.")
+    return tallies
 
 
 def dots_csv(job: JobContents) -> bytes:
-    """For each photo, a row for each class's total and then one for each dot."""
-    tallies = job.tallies()
-    rows: list[tuple[Any, ...]] = []
-    for tally in tallies:
-        missing = len(tallies) > 1 and not tally.is_counted
-        rows += (
-            [(tally.entry.name, "", "not counted", "", "", "", "")] if missing else _dot_rows(tally)
-        )
-    return to_csv(("image", "class", "kind", "count", "x", "y", "confidence"), rows)
+    """For each photo, its totals and then a row for each dot."""
+    rows, dots = [], []
+    for tally in _counted(job):
+        dots = _object_rows(tally) if tally.is_counted else []
+        for dot in dots:
+            dot |= {
+                "kind": "found" if dot["source"] == "found" else "added",
+                "x": round(dot["x"], 2),
+                "y": round(dot["y"], 2),
+            }
+        rows += [*_total_rows(tally), *dots]
+    return to_csv(*_as_table(rows, [*DOT_COLUMNS, *(dots[0] if dots else ())]))
+
+
+def workbook(job: JobContents) -> bytes:
+    file, tallies = io.BytesIO(), _counted(job)
+    objects = [row for tally in tallies if tally.is_counted for row in _object_rows(tally)]
+    sheets = {
+        "Summary": [row for tally in tallies for row in _total_rows(tally)],
+        "Objects": objects[:SHEET_ROWS],
+    }
+    for number, start in enumerate(range(SHEET_ROWS, len(objects), SHEET_ROWS), 2):
+        sheets[f"Objects {number}"] = objects[start : start + SHEET_ROWS]
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        for title, rows in sheets.items():
+            sheet, (header, cells) = book.add_worksheet(title), _as_table(rows, ["image"])
+            sheet.add_write_handler(
+                str, lambda sheet, *cell: sheet.write_string(*cell)
+            )  # never a formula or link
+            sheet.write_row(0, 0, header, book.add_format({"bold": True}))
+            for number, row in enumerate(cells, 1):
+                sheet.write_row(number, 0, row)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(cells), len(header) - 1)
+            sheet.set_column(0, 0, 28)
+            sheet.set_column(1, len(header), 14)
+    return file.getvalue()
 
 
 def failed_row(name: str, reason: str) -> Row:
@@ -39,20 +120,32 @@ def failed_row(name: str, reason: str) -> Row:
 
 
 def photo_row(tally: Tally) -> Row:
+    """What a batch keeps of a photo."""
     if not tally.is_counted:
         return failed_row(tally.entry.name, tally.entry.error or "Not counted")
+
+    def rounded(counts: Counts) -> Counts:
+        return {name: round(count, 3) for name, count in counts.items()}
+
     return {
         "image": tally.entry.name,
         "count": round(tally.count, 3),
-        "counts": {name: round(count, 3) for name, count in tally.counts.items()},
+        "counts": rounded(tally.counts),
+        "region_counts": {name: rounded(counts) for name, counts in tally.region_counts.items()},
         "method": tally.method,
+        "reliability": tally.reliability,
+        "unit": tally.unit,
+        "count_per_area": _tidy(tally.count_per_area),
         "notes": list(tally.notes),
     }
 
 
 def counts_csv(rows: Sequence[Row]) -> bytes:
-    classes = list(dict.fromkeys(name for row in rows for name in row.get("counts", ())))
-    classes = classes if len(classes) > 1 else []
+    classes, regions = (
+        list(dict.fromkeys(name for row in rows for name in row.get(key, ())))
+        for key in ("counts", "region_counts")
+    )
+    classes, more = classes if len(classes) > 1 else [], ("reliability", "unit", "count_per_area")
     cells = (
         (
             row["image"],
@@ -60,7 +153,15 @@ def counts_csv(rows: Sequence[Row]) -> bytes:
             *(row.get("counts", {}).get(name) for name in classes),
             row.get("error"),
             " ".join(row.get("notes", ())),
+            *map(row.get, more),
+            *(
+                sum(counts.values()) if (counts := row.get("region_counts", {}).get(name)) else None
+                for name in regions
+            ),
         )
         for row in rows
     )
-    return to_csv(("image", "count", *classes, "error", "notes"), cells)
+    return to_csv(
+        ("image", "count", *classes, "error", "notes", *more, *(f"in {name}" for name in regions)),
+        cells,
+    )

@@ -26,6 +26,7 @@ from counting.methods.refined.zoom import find_zoom
 NO_BOXES = np.zeros((0, 4))
 REGION_MARGIN = 2  # cells beyond a region whose maps can decide a dot inside it
 CROWDED = 4  # small objects in a window, from which it is looked at more closely
+SPARE_SHARE, SPARE_CANDIDATES = 2, 150  # candidates for each counted one, and besides
 SIZE_SLACK = 1.25  # how far past its share of the sizes a scale still reports objects
 
 
@@ -104,7 +105,7 @@ class Search:
         if self.region is not None and not thresholds.likeness_share:  # that needs every dot
             windows = view.touching(np.vstack([self.region, boxed]), REGION_MARGIN)
         maps = reader.blend(windows)
-        peaks = reader.peaks(maps)
+        peaks = reader.with_looks(reader.peaks(maps))
         cut = cut_for(peaks, boxed, thresholds)
         if closely and self.head.scale.closer_look_below and view.cell_side >= 1.5 * SMALLEST_CELL:
             peaks = self._with_closer_look(name, reader, windows, peaks, cut)
@@ -129,7 +130,7 @@ class Search:
         if not len(zones := reader.view.bounds(list(filter(is_crowded, windows)))):
             return peaks
         closer = self.reader(name, reader.boxes, 2)
-        finer = closer.peaks(closer.blend(closer.view.touching(zones)))
+        finer = closer.with_looks(closer.peaks(closer.blend(closer.view.touching(zones))))
 
         def is_small_and_in_zone(objects: Objects, slack: float) -> np.ndarray:
             points = objects.points[:, None]
@@ -149,8 +150,17 @@ def _merged(tables: list[Objects], score: str, reach: float) -> Objects:
     return joined[suppress(joined.points, joined[score], reach * joined.sides.min(1), origins)]
 
 
+def _without_the_faintest(objects: Objects) -> Objects:
+    """Faint peaks are kept for corrections to raise, but only so many."""
+    room = SPARE_SHARE * np.sum(objects["confidence"] >= 0.5) + SPARE_CANDIDATES
+    rank = np.argsort(np.argsort(-objects["peak"], kind="stable"))
+    return objects[(rank < room) | (objects["confidence"] >= 0.15)]
+
+
 def _combine(photo: Photo, findings: list[Finding], options: Options) -> Detection:
     objects = _merged([finding.objects for finding in findings], "confidence", 0.5)
+    objects = _without_the_faintest(objects)
+    objects = objects[np.lexsort(objects.points.T)]
     maps = [finding.densities for finding in findings]
     shape = max((one.shape[1:] for one in maps), key=torch.Size.numel)
     summed = sum(
@@ -159,7 +169,8 @@ def _combine(photo: Photo, findings: list[Finding], options: Options) -> Detecti
     )
     density, raw = (compact(one.numpy()) for one in summed)  # type: ignore[union-attr]
     return Detection(
-        objects=objects[np.lexsort(objects.points.T)].standard(),
+        objects=objects.standard(),
+        looks=objects["looks"],
         density=density,
         raw_density=raw,
         extent=(0, 0, *photo.size),

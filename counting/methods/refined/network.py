@@ -23,6 +23,7 @@ class Prediction(NamedTuple):
     centres: Tensor  # (B, 4 * rows, 4 * columns) logits
     density: Tensor  # (B, 2 * rows, 2 * columns) objects per cell
     log_size: Tensor  # like density: log of the object's geometric-mean side in feature cells
+    hidden: Tensor  # (B, width, rows, columns): what the outputs were read from
 
 
 class Glance(NamedTuple):
@@ -193,4 +194,5 @@ class RefinedHead(nn.Module):
             pixel_shuffle(named["centres"], 2)[:, 0],
             nn.functional.softplus(named["density"][:, 0], beta=2) / DENSITY_GAIN,
             named["log_size"][:, 0],
+            hidden,
         )

@@ -1,23 +1,28 @@
 """Run the head over the windows of one view, for one set of examples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle, pixel_unshuffle
 
 from counting.core.geometry import box_sides, typical_shape
+from counting.core.lesson import LOOK_WIDTH
 from counting.core.objects import Objects
+from counting.engine.precision import mixed_precision
 from counting.engine.tiles import Mosaic, Window
 from counting.methods.peaks import local_maxima, suppress
+from counting.methods.refined.looks import look_maps, looks_at
 from counting.methods.refined.similarity import Examples, likeness_map
 from counting.methods.refined.survey import Survey, take_survey
 from counting.methods.refined.views import View
 
+CLEAR_PEAK = 0.08  # a window that is read alone is only a sample, so fainter peaks are left out
 BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is bare ground
 
 
@@ -42,6 +47,7 @@ class Reader:
     unwanted: np.ndarray  # boxes in `source`
     unwanted_here: np.ndarray  # and in `view`, if that is another photo
     weights: str  # their digest
+    _looks: dict[Window, Tensor] = field(default_factory=dict)
 
     @cached_property
     def shape(self) -> np.ndarray:
@@ -73,12 +79,17 @@ class Reader:
 
     @cached_property
     def _survey(self) -> Survey:
-        features, guesses = [], []
+        features, guesses, head = [], [], self.view.head
         for seen, colours in self.source.look(self.surveyed):
+            examples = self._examples_for(seen)
+            with self._precision():
+                guesses.append(head.glance(seen, colours, examples).guess)
             features.append(seen)
-            guesses.append(self.view.head.glance(seen, colours, self._examples_for(seen)).guess)
         all_seen, guess = (torch.cat(part).flatten(0, 1)[None] for part in (features, guesses))
         return take_survey(all_seen, guess, self._examples)
+
+    def _precision(self) -> torch.autocast:
+        return mixed_precision(self.view.context.device, self.view.head.scale.eight_bit)
 
     @cached_property
     def _least_contrast(self) -> float:
@@ -101,28 +112,58 @@ class Reader:
             "maps", self.weights, view.photo.key, view.grid, self.source.photo.key, self.source.grid,
             *(one.tobytes() for one in (self.boxes, self.unwanted, self.unwanted_here)),
         )  # fmt: skip
-        known = {window: context.caches.recall((*about, window)) for window in windows}
-        missing = [one for one, maps in known.items() if maps is None and not self._is_bare(one)]
+        known = {
+            one: [context.caches.recall((*about, one, part)) for part in (0, 1)] for one in windows
+        }
+        cached = {
+            one: pair for one, pair in known.items() if all(part is not None for part in pair)
+        }
+        missing = dict.fromkeys(
+            one for one in windows if one not in cached and not self._is_bare(one)
+        )
         fresh = (
-            (maps for batch in view.look(missing) for maps in self._run(*batch))
-            if missing
-            else iter(())
+            pair
+            for batch in view.look(list(missing))
+            for pair in zip(*self._run(*batch), strict=True)
         )
-        wanted = set(missing)
-        for window, maps in known.items():
-            if window in wanted:
-                context.remember((*about, window), maps := next(fresh).clone())
-            if maps is not None:
-                yield window, maps
+        for window in windows:
+            if window in missing:
+                cached[window] = [part.clone() for part in next(fresh)]
+                for number, part in enumerate(cached[window]):
+                    context.remember((*about, window, number), part)  # type: ignore[arg-type]
+            if window in cached:
+                maps, self._looks[window] = cached.pop(window)  # type: ignore[assignment]
+                yield window, maps  # type: ignore[misc]
 
-    def _run(self, features: Tensor, colours: Tensor) -> Tensor:
-        head, examples = self.view.head, self._examples_for(features)
-        seen = head(
-            head.glance(features, colours, examples), features, colours, examples, self._survey
-        )
-        likeness = interpolate(likeness_map(features, examples), scale_factor=2, mode="bilinear")
+    def _run(self, features: Tensor, colours: Tensor) -> tuple[Tensor, Tensor]:
+        """A batch's packed Maps, and its looks."""
+        head, examples, survey = self.view.head, self._examples_for(features), self._survey
+        with self._precision():
+            seen = head(
+                head.glance(features, colours, examples), features, colours, examples, survey
+            )
+            likeness, looks = (
+                likeness_map(features, examples),
+                look_maps(features, seen.hidden, colours),
+            )
+        likeness = interpolate(likeness.float(), scale_factor=2, mode="bilinear")
         centres = pixel_unshuffle(seen.centres.sigmoid()[:, None], 2)
-        return torch.cat(Maps(centres, seen.density[:, None], seen.log_size[:, None], likeness), 1)
+        maps = Maps(centres, seen.density[:, None], seen.log_size[:, None], likeness)
+        return torch.cat(maps, 1), looks
+
+    def with_looks(self, peaks: Objects) -> Objects:
+        """Each peak's, from the nearest window that has been read."""
+        looks, windows = np.zeros((len(peaks), LOOK_WIDTH), np.int8), list(self._looks)
+        if len(peaks):
+            centres = self.view.bounds(windows).reshape(-1, 2, 2).mean(1) / self.view.cell
+            cells = peaks.points / self.view.cell
+            homes = KDTree(centres).query(cells)[1]
+            for home in np.unique(homes):
+                window, rows = windows[home], homes == home
+                looks[rows] = looks_at(
+                    self._looks[window], cells[rows] - (window.column, window.row)
+                )
+        return peaks.with_columns(looks=looks)
 
     def blend(self, windows: Sequence[Window]) -> Maps:
         """The whole view's maps, which are zero outside these windows."""
@@ -142,7 +183,7 @@ class Reader:
         view, thresholds = self.view, self.view.head.thresholds
         heat = pixel_shuffle(maps.centres, 2)
         heat = avg_pool2d(heat, 3, 1, 1, count_include_pad=False).lerp(heat, 0.5)[0]
-        places, offsets = local_maxima(heat, thresholds.faintest)
+        places, offsets = local_maxima(heat, max(thresholds.faintest, CLEAR_PEAK * bool(window)))
         columns, rows = torch.from_numpy(places).to(heat.device).T
         log_size, likeness = (one[0, rows // 2, columns // 2].cpu().numpy() for one in maps[2:])
         cells = (places + 0.5 + offsets) / 4 + ((window.column, window.row) if window else 0)

@@ -13,7 +13,9 @@ class Scale:
     one_window_cells: int = 900
     window: int = 24
     overlap: int = 3
-    eight_bit: bool = True  # the backbone's arithmetic on a CPU
+    eight_bit: bool = (
+        True  # the backbone's arithmetic on a CPU; the head's is then bfloat16 if it can be
+    )
     skips_bare_ground: bool = True
     size_ratio: float | None = 2.5  # boxes that differ by more are counted at separate scales
     closer_look_below: float = 1.4  # objects of a smaller side are counted again, enlarged
@@ -23,7 +25,7 @@ class Scale:
 class Thresholds:
     """How peaks become dots."""
 
-    faintest: float = 0.08  # the height of confidence 0
+    faintest: float = 0.004  # the height of confidence 0
     usual_cut: float = 0.3  # of confidence 0.5
     clearest: float = 0.85  # of confidence 1
     lowest_cut: float = 0.14

@@ -89,9 +89,21 @@ def _neighbour_maps(cells: Tensor, grid: tuple[int, int]) -> list[Tensor]:
     return maps
 
 
+def unit(vectors: Tensor) -> Tensor:
+    """As `normalize` along the last axis, but never raised to float32 by autocast."""
+    return vectors / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True).clamp_min(1e-12).to(
+        vectors
+    )
+
+
 def by_tap(features: Tensor) -> Tensor:
     """(B, rows, columns, C) features as (B, taps, cells, D)."""
-    return features.flatten(1, 2).unflatten(-1, (TAPS, -1)).transpose(1, 2)
+    return features.flatten(1, 2).unflatten(-1, (TAPS, -1)).transpose(1, 2).contiguous()
+
+
+def mean_cell(cells: Tensor) -> Tensor:
+    """(B, taps, 1, D). As a product, which in bfloat16 is many times quicker than `mean`."""
+    return cells.new_ones(*cells.shape[:2], 1, cells.shape[2]) @ cells / cells.shape[2]
 
 
 def _box_parts(examples: Examples) -> Tensor:
@@ -117,8 +129,8 @@ def similarity_maps(
     any_unwanted = unwanted.any(1)[:, None, None]
 
     raw = by_tap(features)
-    mean = raw.mean(2, keepdim=True)
-    cells = normalize((raw - mean).contiguous(), dim=-1)
+    mean = mean_cell(raw)
+    cells = unit(raw - mean)
     parts = normalize(_box_parts(examples).to(raw) - mean[:, :, None], dim=-1)
     prototypes = normalize(_over_parts(parts), dim=-1)
 
@@ -160,5 +172,5 @@ def likeness_map(features: Tensor, examples: Examples) -> Tensor:
     """(B, 1, rows, columns): the last block's cosine to the centre of the most similar wanted box."""
     width = features.shape[-1] // TAPS
     centres = normalize(examples.parts[:, :, PARTS**2 // 2, -3 - width : -3], dim=-1)
-    cosines = centres @ normalize(features[..., -width:], dim=-1).flatten(1, 2).mT
+    cosines = centres @ unit(features[..., -width:]).flatten(1, 2).mT
     return best_of(cosines[:, None], examples.roles > 0).unflatten(2, features.shape[1:3])

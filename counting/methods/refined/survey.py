@@ -9,7 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from counting.methods.refined.similarity import Examples, best_of, box_prototypes, by_tap
+from counting.methods.refined.similarity import (
+    Examples,
+    best_of,
+    box_prototypes,
+    by_tap,
+    mean_cell,
+    unit,
+)
 
 SURVEY_INPUTS = (
     "to_boxes",
@@ -28,16 +35,20 @@ class Survey(NamedTuple):
 
 
 def _cosines(cells: Tensor, boxes: Tensor, found: Tensor, roles: Tensor) -> tuple[Tensor, ...]:
-    to_boxes = boxes @ cells.mT
+    to_boxes = boxes.expand(len(cells), -1, -1, -1).contiguous() @ cells.mT
     to_unwanted = best_of(to_boxes, roles < 0) * (roles < 0).any(1)[:, None, None]
-    return best_of(to_boxes, roles > 0), (found @ cells.mT)[:, :, 0], to_unwanted
+    return (
+        best_of(to_boxes, roles > 0),
+        (found.expand(len(cells), -1, -1, -1).contiguous() @ cells.mT)[:, :, 0],
+        to_unwanted,
+    )
 
 
 def take_survey(features: Tensor, guess: Tensor, examples: Examples) -> Survey:
     """From (B, rows, columns, C) features and the first guess at their centres, as logits."""
     raw = by_tap(features)
-    centre = raw.mean(2, keepdim=True)
-    cells = normalize(raw - centre, dim=-1)
+    centre = mean_cell(raw)
+    cells = unit(raw - centre)
     weights = guess.sigmoid().flatten(1)[:, None, None] ** 3 + 1e-9
     weights = (weights / weights.sum(-1, keepdim=True)).to(cells)
     boxes = normalize(box_prototypes(examples).to(cells) - centre, dim=-1)
@@ -48,7 +59,7 @@ def take_survey(features: Tensor, guess: Tensor, examples: Examples) -> Survey:
 
 def survey_maps(features: Tensor, survey: Survey, examples: Examples) -> dict[str, Tensor]:
     """Each of SURVEY_INPUTS as (B, taps, cells)."""
-    cells = normalize(by_tap(features) - survey.centre, dim=-1)
+    cells = unit(by_tap(features) - survey.centre)
     to_boxes, to_found, to_unwanted = _cosines(cells, survey.boxes, survey.found, examples.roles)
     return {
         "to_boxes": to_boxes,

@@ -15,6 +15,7 @@ from counting.core.backbones import find_backbone
 from counting.core.geometry import box_sides, typical_shape, typical_side
 from counting.core.photo import Photo
 from counting.engine.context import ModelContext
+from counting.engine.precision import working_precision
 from counting.engine.tiles import Tile, Window, cover, grid_for
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.settings import Scale
@@ -125,10 +126,11 @@ class View:
         backbone, eight_bit = self.head.backbone, self.head.scale.eight_bit
         tiles = [self.tile(window, find_backbone(backbone).patch) for window in windows]
         features = self.context.features(self.photo, backbone, tiles, True, eight_bit)
+        precision = working_precision(self.context.device) if eight_bit else torch.float32
         size = self.context.batch_size(self.windows[0].rows * self.windows[0].columns)
         for start in range(0, len(windows), size):
             batch = windows[start : start + size]
-            stacked = torch.stack(list(islice(features, len(batch)))).float()
+            stacked = torch.stack(list(islice(features, len(batch)))).to(precision)
             yield stacked, torch.stack([self.colours(window) for window in batch])
 
     def describe(self, boxes: np.ndarray) -> Tensor:

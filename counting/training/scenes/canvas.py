@@ -83,8 +83,8 @@ class Canvas:
             )
         return self.colour * light[..., None] + gleam[..., None]
 
-    def objects(self, least_visible: float) -> np.ndarray:
-        """The labelled objects of which enough shows, as an array of `OBJECT`."""
+    def objects(self, least_visible: float) -> tuple[np.ndarray, np.ndarray]:
+        """The labelled objects of which enough shows, as `OBJECT`s, and a map in which n marks the nth."""
         rows, columns = np.nonzero(self.owner)
         owners, total = self.owner[rows, columns], len(self.areas)
         x, y = columns + 0.5, rows + 0.5
@@ -102,4 +102,5 @@ class Canvas:
         found["spread"] = np.column_stack([xx - mx * mx, xy - mx * my, yy - my * my])
         found["visible"] = shown / np.array(self.areas).clip(1e-6)
         found["kind"] = self.kinds
-        return found[(found["kind"] >= 0) & (found["visible"] >= least_visible)]
+        kept = (found["kind"] >= 0) & (found["visible"] >= least_visible)
+        return found[kept], (kept.cumsum() * kept).astype(np.uint16)[self.owner]

@@ -33,6 +33,7 @@ class SceneRecipe:
 class Scene:
     pixels: np.ndarray  # (side, side, 3) uint8
     objects: np.ndarray  # of canvas.OBJECT
+    masks: np.ndarray | None = None  # value n marks the nth object
     boxes_back: int = 0  # how many scenes back another one shows the same kinds, to lend its boxes
 
 
@@ -150,7 +151,7 @@ def make_scene(art: Artwork, recipe: SceneRecipe, seed: int, number: int) -> Sce
 
     most_blur = np.clip(min(main.size, main.extent.min() * 1.4) / 7.5, 1.01, 8)
     pixels = photograph(camera, canvas.lit(camera, main.size), most_blur)
-    return Scene(pixels, canvas.objects(LEAST_VISIBLE), boxes_back=int(sibling))
+    return Scene(pixels, *canvas.objects(LEAST_VISIBLE), boxes_back=int(sibling))
 
 
 @dataclass(frozen=True)

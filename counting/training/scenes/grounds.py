@@ -86,9 +86,7 @@ def town(style: Generator, each: Generator, art: Artwork, side: int, size: float
 
 def tissue(style: Generator, each: Generator, art: Artwork, side: int, size: float) -> np.ndarray:
     """Cells that fill the plane, with walls, fibres and holes."""
-    stain = _floats(
-        [style.uniform(0.6, 0.95), style.uniform(0.3, 0.7), style.uniform(0.55, 0.9)]
-    )
+    stain = _floats([style.uniform(0.6, 0.95), style.uniform(0.3, 0.7), style.uniform(0.55, 0.9)])
     stain = stain if style.random() < 0.6 else colour(style)
     seeds = np.ones((side, side), np.uint8)
     many = int((side / size / log_uniform(style, 0.8, 3)) ** 2) + 2

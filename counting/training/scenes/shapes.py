@@ -220,12 +220,39 @@ def joined_pair(kind: Generator, each: Generator, art: Artwork) -> Drawing:
     return rgb, (lobe < 1) | (np.abs(y - bridge) < design.uniform(0.08, 0.2))
 
 
+def limbed(kind: Generator, each: Generator, art: Artwork) -> Drawing:
+    """Insects, birds, starfish, aircraft and tools: a slim body with pairs of thin limbs."""
+    x, y = _grid(1)
+    mask = (x / kind.uniform(0.5, 0.98)) ** 4 + (y / log_uniform(kind, 0.07, 0.35)) ** 2 < 1
+    for number in range(kind.integers(1, 4)):
+        length = kind.uniform(0.6, 1) * (0.45 if number and kind.random() < 0.6 else 1)
+        root, sweep = (
+            kind.uniform(-0.8, 0.8) if number else kind.uniform(-0.2, 0.3),
+            kind.uniform(-0.7, 0.5),
+        )
+        thickness = log_uniform(kind, 0.05, 0.25) * (1 - kind.uniform(0, 0.8) * np.abs(y) / length)
+        mask |= (np.abs(x - root - (sweep + each.normal(0, 0.04)) * np.abs(y)) < thickness) & (
+            np.abs(y) < length
+        )
+    return _surface(kind, each, art, x), mask
+
+
+def worm(kind: Generator, each: Generator, art: Artwork) -> Drawing:
+    """Long and bent: worms, roots, pods and rod-shaped cells."""
+    x, y = _grid(1)
+    bend = kind.uniform(0, 0.5) * np.sin(x * each.uniform(1, 3.5) + each.uniform(0, 7))
+    thickness = log_uniform(kind, 0.06, 0.25) * np.sqrt((1 - x**8).clip(0))
+    return _surface(kind, each, art, x), np.abs(y - bend) < thickness
+
+
 def spot(tint: np.ndarray) -> Shape:
     """Colonies and droplets of about one colour: see-through, with a soft edge or a core."""
 
     def draw(kind: Generator, each: Generator, art: Artwork) -> Drawing:
         x, y = _grid(np.exp(each.normal(0, 0.04)))
-        radius = np.hypot(x, y) * (1.05 + kind.uniform(0, 0.06) * noise(each, x.shape[1], len(x), 14))
+        radius = np.hypot(x, y) * (
+            1.05 + kind.uniform(0, 0.06) * noise(each, x.shape[1], len(x), 14)
+        )
         core = np.exp(-((radius / kind.uniform(0.15, 0.9)) ** 2)) * kind.uniform(-0.1, 0.3)
         opacity = ((1 - radius) * log_uniform(kind, 2.5, 25)).clip(0, 1) * kind.uniform(0.55, 1)
         return tint * np.exp(kind.normal(0, 0.06, 3)) * (1 - core[..., None]), opacity

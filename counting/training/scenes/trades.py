@@ -152,7 +152,17 @@ def shelf(shot: Shot) -> Canvas:
     return canvas
 
 
-THEMES = {
+def slender(shot: Shot) -> Canvas:
+    """Thin limbs and long bends, which only the outliner needs to be taught."""
+    shape = (shapes.limbed, shapes.limbed, shapes.worm)[shot.style.integers(3)]
+    canvas = shot.canvas(_any_ground, _any_ground, grounds.town, grounds.tissue)
+    return shot.paste(
+        canvas, shot.kind(shape=shape), shot.scattered(int(shot.each.integers(6, 60)), 1.4, 0.7)
+    )
+
+
+Theme = Callable[[Shot], Canvas]
+THEMES: dict[Theme, float] = {
     few_among_many: 0.3, many_sizes: 0.13, cultures: 0.12, packed_cells: 0.11, crowd: 0.16, shelf: 0.18,
 }  # fmt: skip
 
@@ -161,14 +171,16 @@ THEMES = {
 class TradeScenes(Scenes):
     art: Artwork
     side: int
+    theme: Theme | None = None  # by default, any of THEMES
+    sizes: tuple[float, float] = SIZES
 
     def __getitem__(self, number: int) -> Scene:
         second = number % 2
         style, camera = (np.random.default_rng([self.seed, number - second, n]) for n in (0, 1))
         each = np.random.default_rng([self.seed, number, 2])
-        theme = list(THEMES)[style.choice(len(THEMES), p=list(THEMES.values()))]
-        size, bare = log_uniform(style, *SIZES), bool(second and each.random() < 0.4)
+        theme = self.theme or list(THEMES)[style.choice(len(THEMES), p=list(THEMES.values()))]
+        size, bare = log_uniform(style, *self.sizes), bool(second and each.random() < 0.4)
         canvas = theme(Shot(style, each, self.art, self.side, size, bare))
         flat = theme in (cultures, packed_cells) and style.random() < 0.8  # lit from behind
         pixels = photograph(camera, canvas.colour if flat else canvas.lit(camera, size), size / 9)
-        return Scene(pixels, canvas.objects(LEAST_VISIBLE), boxes_back=second)
+        return Scene(pixels, *canvas.objects(LEAST_VISIBLE), boxes_back=second)

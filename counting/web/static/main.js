@@ -3,6 +3,8 @@
 import { config } from "./model/config.js";
 import { update } from "./model/store.js";
 import { startCounter } from "./network/counter.js";
+import { startLearner } from "./network/learner.js";
+import { startOutliner } from "./network/outliner.js";
 import { startAnswer } from "./screens/answer.js";
 import { startClasses } from "./screens/classes.js";
 import { startCompare } from "./screens/compare.js";
@@ -10,11 +12,15 @@ import { $, all, attempt, make, showAlert } from "./screens/dom.js";
 import { startEditor } from "./screens/editor.js";
 import { startExports } from "./screens/exports.js";
 import { startFiles } from "./screens/files.js";
+import { startLearning } from "./screens/learning.js";
+import { startMeasure } from "./screens/measure.js";
 import { resume, startNavigation } from "./screens/navigation.js";
 import { startReading } from "./screens/reading.js";
 import { startRecent } from "./screens/recent.js";
+import { startRegions } from "./screens/regions.js";
 import { startSettings } from "./screens/settings.js";
 import { followLink, hasLink, startShare } from "./screens/share.js";
+import { startSheet } from "./screens/sheet.js";
 import { startStrip } from "./screens/strip.js";
 import { startTable } from "./screens/table.js";
 import { announce, startSaving } from "./storage/saving.js";
@@ -22,6 +28,8 @@ import { carryOver } from "./storage/version-1.js";
 
 const PARTS = [
   startCounter,
+  startLearner,
+  startOutliner,
   startSaving,
   startNavigation,
   startAnswer,
@@ -29,6 +37,10 @@ const PARTS = [
   startClasses,
   startReading,
   startStrip,
+  startLearning,
+  startSheet,
+  startMeasure,
+  startRegions,
   startEditor,
   startFiles,
   startExports,

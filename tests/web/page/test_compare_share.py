@@ -43,7 +43,9 @@ def test_every_count_is_in_view_a_slow_panel_is_skipped_and_the_wheel_scrolls(vi
         page.locator("#compare-choices").get_by_label(choice).click()
     page.click("#compare-run")
     for _ in range(2):
-        page.locator("#ranking li", has_text="k = 3").get_by_text("Skip", exact=True).filter(visible=True).first.click()
+        page.locator("#ranking li", has_text="k = 3").get_by_text("Skip", exact=True).filter(
+            visible=True
+        ).first.click()
     expect(page.locator("#ranking b:not(:empty)")).to_have_count(4)
     expect(page.locator("#ranking li", has_text="no threshold")).to_have_count(4)
     for row in page.locator("#ranking li").all():
@@ -71,7 +73,7 @@ def test_a_link_opens_the_same_work_without_counting_until_it_is_deleted(visit, 
     guest = visit()
     guest.page.route("**/call/page_count", lambda route: route.abort())
     guest.page.goto(link)
-    expect(guest.page.locator("#panels b")).to_have_count(3)
+    expect(guest.page.locator("#panels b:not(:empty)")).to_have_count(3)
     guest.page.keyboard.press("Escape")
     guest.await_photo()
     assert (guest.count(), guest.boxes()) == (25, visitor.boxes())

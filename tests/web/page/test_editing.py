@@ -55,7 +55,7 @@ def test_undo_takes_back_a_slider_or_a_corner_and_nothing_else(with_coins):
     page.keyboard.press("Control+z")
     for corner in [(140, 300), (5, 300), (5, 10)]:
         with_coins.click(*corner)
-    assert (len(region_of(with_coins)), with_coins.count()) == (4, 8)
+    assert (len(region_of(with_coins)), with_coins.count()) == (4, 9)
     with_coins.press("Undo")
     assert with_coins.count() == 25
 
@@ -65,11 +65,15 @@ def test_a_region_moves_and_a_rectangle_stays_one(with_coins):
     with_coins.drag(10, 10, 130, 90)
     with_coins.drag(70, 50, 70, 120)
     with_coins.drag(130, 160, 190, 165)
-    assert region_of(with_coins) == pytest.approx(np.array([(10, 80), (190, 80), (190, 165), (10, 165)]), abs=1)
+    assert region_of(with_coins) == pytest.approx(
+        np.array([(10, 80), (190, 80), (190, 165), (10, 165)]), abs=1
+    )
     assert with_coins.count() == 3
 
 
-def test_the_first_stroke_after_typing_counts_and_the_active_class_stays(visitor, two_colours, tmp_path):
+def test_the_first_stroke_after_typing_counts_and_the_active_class_stays(
+    visitor, two_colours, tmp_path
+):
     page = visitor.page
     visitor.upload(saved(two_colours, tmp_path / "pills.png"))
     visitor.drag(*two_colours.examples(0)[0])
@@ -105,7 +109,9 @@ def test_a_density_view_and_slow_settings_do_not_carry_over(with_coins):
 
 def test_finding_examples_asks_before_it_replaces_boxes(with_coins):
     before, questions = with_coins.boxes(), []
-    with_coins.page.on("dialog", lambda question: [questions.append(question.message), question.dismiss()])
+    with_coins.page.on(
+        "dialog", lambda question: [questions.append(question.message), question.dismiss()]
+    )
     with_coins.press("CountFormer")
     with_coins.press("Find examples for me")
     assert (len(questions), with_coins.boxes()) == (1, before)

@@ -74,7 +74,9 @@ def test_a_duplicated_tab_and_nine_others_leave_the_work_alone(with_coins, visit
     copied = with_coins.page.evaluate("JSON.stringify({ ...sessionStorage })")
     path = trays(tmp_path)[0][0]
     for number in range(10):
-        other = visit(beside=with_coins, script="" if number else f"Object.assign(sessionStorage, {copied})")
+        other = visit(
+            beside=with_coins, script="" if number else f"Object.assign(sessionStorage, {copied})"
+        )
         assert number or other.count() == 25
         other.upload(path)
         expect(other.page.locator("#summary")).to_contain_text("Draw a box")
@@ -105,16 +107,26 @@ def test_a_link_or_an_example_replaces_nothing(with_coins, server):
 @pytest.mark.parametrize(
     ("script", "warning"),
     [
-        ("IDBObjectStore.prototype.put = () => { throw new DOMException('', 'QuotaExceededError'); }", "storage is full"),
-        ("IDBFactory.prototype.open = () => { throw new DOMException('', 'SecurityError'); }", "not keeping"),
+        (
+            "IDBObjectStore.prototype.put = () => { throw new DOMException('', 'QuotaExceededError'); }",
+            "storage is full",
+        ),
+        (
+            "IDBFactory.prototype.open = () => { throw new DOMException('', 'SecurityError'); }",
+            "not keeping",
+        ),
     ],
     ids=["full", "refused"],
 )
-def test_storage_that_fails_says_so_before_anything_is_lost(visit, coins, tmp_path, script, warning):
+def test_storage_that_fails_says_so_before_anything_is_lost(
+    visit, coins, tmp_path, script, warning
+):
     visitor, questions = visit(script=script), []
     assert visitor.example("Coins") == 24
     expect(visitor.page.locator("#banner")).to_contain_text(warning)
-    visitor.page.on("dialog", lambda question: [questions.append(question.message), question.dismiss()])
+    visitor.page.on(
+        "dialog", lambda question: [questions.append(question.message), question.dismiss()]
+    )
     visitor.upload(coins)
     assert (visitor.count(), len(questions)) == (24, 1)
     assert zipfile.is_zipfile(visitor.download("#banner button", tmp_path))
@@ -143,14 +155,22 @@ SEED_VERSION_1 = """async (projects) => {
 
 
 def test_what_version_1_kept_in_the_browser_is_carried_over_once(visitor):
-    archives = [zipfile.ZipFile(VERSION_1 / f"{name}.counting") for name in ("corrected", "examples", "batch-row")]
-    projects = [(json.loads(one.read("project.json")), base64.b64encode(one.read("photo")).decode()) for one in archives]
+    archives = [
+        zipfile.ZipFile(VERSION_1 / f"{name}.counting")
+        for name in ("corrected", "examples", "batch-row")
+    ]
+    projects = [
+        (json.loads(one.read("project.json")), base64.b64encode(one.read("photo")).decode())
+        for one in archives
+    ]
     visitor.page.evaluate(SEED_VERSION_1, projects)
     for _ in range(2):
         visitor.reload()
         assert visitor.count() == 5
     expect(recent(visitor)).to_have_text(["10", "5"])
     visitor.page.locator("#recent .job button").first.click()
-    expect(visitor.page.locator("#job-total")).to_have_text("19")  # the row that was waiting is counted
+    expect(visitor.page.locator("#job-total")).to_have_text(
+        "19"
+    )  # the row that was waiting is counted
     visitor.press("Share")
     expect(visitor.page.locator("#links")).to_contain_text("old.jpg")

@@ -13,7 +13,9 @@ def counts(visitor):
 
 
 def test_one_photo_meets_nothing_of_the_workspace(with_coins):
-    expect(with_coins.page.locator("#strip, #photo-section, #reading").filter(visible=True)).to_have_count(0)
+    expect(
+        with_coins.page.locator("#strip, #photo-section, #reading").filter(visible=True)
+    ).to_have_count(0)
 
 
 def test_a_job_is_corrected_sorted_exported_and_saved(with_trays, visit, tmp_path):
@@ -32,17 +34,22 @@ def test_a_job_is_corrected_sorted_exported_and_saved(with_trays, visit, tmp_pat
     expect(page.locator("#notes")).to_contain_text("keep this photo's own count, 13")
     visitor.press("Table")
     for _ in range(2):
-        visitor.press("Count")
+        page.locator("#table th button", has_text="Count").click()
     expect(page.locator("#table td:nth-child(2)")).to_have_text(["15", "13", "9", "–", "37"])  # noqa: RUF001
     rows = rows_of(visitor.download("#table-dialog [data-export-job]", tmp_path))
-    assert [(row["image"], row["count"]) for row in rows[1::2]] == [("tray 1.png", "13"), ("'=broken.jpg", "")]
+    assert [(row["image"], row["count"]) for row in rows[1::2]] == [
+        ("tray 1.png", "13"),
+        ("'=broken.jpg", ""),
+    ]
     assert "not a picture" in rows[3]["error"]
     page.keyboard.press("Escape")
     assert rows_of(visitor.export("csv", tmp_path))[0]["count"] == "13"
 
     visitor.press("Export")
     with zipfile.ZipFile(visitor.download("[data-export-job=zip]", tmp_path)) as archive:
-        assert [Image.open(archive.open(name)).size for name in archive.namelist()] == [(360, 300)] * 3
+        assert [Image.open(archive.open(name)).size for name in archive.namelist()] == [
+            (360, 300)
+        ] * 3
     project = visitor.download("#job-exports [data-saves-project]", tmp_path)
     assert [result.count for result in counting.open(project).results] == [9, 13, 15]
     other = visit()
@@ -100,4 +107,6 @@ def test_a_whole_job_is_shared(with_trays, visit):
     with_trays.press("Share")
     with_trays.press("Link to all 3 photos")
     expect(with_trays.page.locator("#links p")).to_contain_text("count 36 · made")
-    counts(visit(with_trays.page.get_by_label("Link").input_value())).to_have_text(["9", "12", "15"])
+    counts(visit(with_trays.page.get_by_label("Link").input_value())).to_have_text(
+        ["9", "12", "15"]
+    )

@@ -32,7 +32,7 @@ def test_every_method_works_and_cached_features_cost_no_quota(visit, space, coin
     visitor.page.get_by_label("CountFormer").check()
     visitor.page.get_by_label("dinov2-small", exact=True).uncheck()
     visitor.page.click("#compare-run")
-    expect(visitor.page.locator("#panels b")).to_have_count(3)
+    expect(visitor.page.locator("#panels b:not(:empty)")).to_have_count(3)
     assert len(calls()) == 3
     visitor.page.keyboard.press("Escape")
 

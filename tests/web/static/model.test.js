@@ -18,7 +18,9 @@ const cases = read(new URL("../../cases.json", import.meta.url));
 
 function dotted(rows) {
   const column = (index, usual) => rows.map((row) => row[index] ?? usual);
-  const [x, y, confidence, box_width, box_height, label] = [0, 0, 1, 20, 20, 0].map((usual, index) => column(index, usual));
+  const [x, y, confidence, box_width, box_height, label] = [0, 0, 1, 20, 20, 0].map((usual, index) =>
+    column(index, usual),
+  );
   return { objects: { x, y, confidence, box_width, box_height, label }, region: null };
 }
 
@@ -43,27 +45,43 @@ for (const one of cases.tallies) {
       entry = { ...entry, ...changes[action]() };
     }
     const tally = tallyOf(jobOf([entry], one), entry);
-    assert.deepEqual(tally.dots.map(({ at, source }) => [...at, source]), one.dots);
-    assert.deepEqual(entry.corrections.map(({ kind }) => kind), one.kinds);
+    assert.deepEqual(
+      tally.dots.map(({ at, source }) => [...at, source]),
+      one.dots,
+    );
+    assert.deepEqual(
+      entry.corrections.map(({ kind }) => kind),
+      one.kinds,
+    );
   });
 }
 
 test("an estimate in a region", () => {
   for (const { rows, extent, region, count } of cases.densities) {
     const values = Buffer.from(new Float32Array(rows.flat()).buffer).toString("base64");
-    const entry = entryWith({ detections: { countformer: { extent, density: { rows: 2, columns: 2, values } } } });
+    const entry = entryWith({
+      detections: { countformer: { extent, density: { rows: 2, columns: 2, values } } },
+    });
     assert.equal(tallyOf(jobOf([entry], { method: "countformer", region }), entry).count, count);
   }
 });
 
 test("titles", () => {
-  for (const [settings, title] of cases.titles) assert.equal(titleOf({ ...config.blankJob.settings, ...settings }), title);
+  for (const [settings, title] of cases.titles)
+    assert.equal(titleOf({ ...config.blankJob.settings, ...settings }), title);
 });
 
 for (const { name, photos, checked, corrected, stands } of cases.methods) {
   test(name, () => {
-    const fields = { checked, corrections: corrected ? [{}] : [], detections: { refined: dotted([]), countformer: {} } };
-    const job = jobOf(Array.from({ length: photos }, () => entryWith(fields)), { method: "countformer" });
+    const fields = {
+      checked,
+      corrections: corrected ? [{}] : [],
+      detections: { refined: dotted([]), countformer: {} },
+    };
+    const job = jobOf(
+      Array.from({ length: photos }, () => entryWith(fields)),
+      { method: "countformer" },
+    );
     assert.equal(methodOf(job, job.photos[0]), stands);
   });
 }
@@ -72,28 +90,48 @@ const BOX = { box: [0, 0, 9, 9], label: 0 };
 const counted = (job) => job.photos.map((entry) => "refined" in entry.detections);
 
 function batch() {
-  const detections = { refined: dotted([[10, 10, 1], [50, 50, 1, 20, 20, 1]]) };
+  const detections = {
+    refined: dotted([
+      [10, 10, 1],
+      [50, 50, 1, 20, 20, 1],
+    ]),
+  };
   const photos = [{ boxes: [BOX, { ...BOX, label: 1 }] }, {}, { checked: true }, { boxes: [BOX] }];
   return { ...jobOf(photos.map((fields) => entryWith({ detections, ...fields }))), classes: ["a", "b"] };
 }
 
 test("new boxes outdate the photos that borrow them, unless those are checked", () => {
   const job = batch();
-  assert.deepEqual(counted(revised(job, withEntry(job, job.lender, { boxes: [BOX] }))), [false, false, true, true]);
+  assert.deepEqual(counted(revised(job, withEntry(job, job.lender, { boxes: [BOX] }))), [
+    false,
+    false,
+    true,
+    true,
+  ]);
 });
 
 test("a region, a sensitivity and another method outdate nothing", () => {
   const job = batch();
-  const changed = withSensitivity(withRegion(job, job.photos[0], cornersOf([0, 0, 30, 30])), job.photos[0], 0.9);
+  const changed = withSensitivity(
+    withRegion(job, job.photos[0], cornersOf([0, 0, 30, 30])),
+    job.photos[0],
+    0.9,
+  );
   const after = revised(job, { ...changed, settings: { ...changed.settings, method: "countingdino" } });
-  assert.deepEqual(after.photos.map((entry) => tallyOf(after, entry).count), [1, 1, 1, 1]);
+  assert.deepEqual(
+    after.photos.map((entry) => tallyOf(after, entry).count),
+    [1, 1, 1, 1],
+  );
 });
 
 test("removing the first of two classes leaves the second's dots with its name", () => {
   const job = batch();
   const after = revised(job, withoutClass(job, 0));
   assert.deepEqual(after.classes, ["b"]);
-  assert.deepEqual(tallyOf(after, after.photos[2]).dots.map(({ at, label }) => [at, label]), [[[50, 50], 0]]);
+  assert.deepEqual(
+    tallyOf(after, after.photos[2]).dots.map(({ at, label }) => [at, label]),
+    [[[50, 50], 0]],
+  );
 });
 
 test("undo keeps what was counted since", () => {

@@ -10,19 +10,19 @@ function perArea({ density, extent: [left, top, right, bottom] }) {
   return (density.rows * density.columns * config.unitArea) / ((right - left) * (bottom - top));
 }
 
-/** The top of the colour scale. @param {Detection} detection @param {Polygon | null} region */
-export function highestOf(detection, region) {
-  const { values } = densityOf(detection, "raw_density", region);
+/** The top of the colour scale. @param {Detection} detection @param {Cover} covers */
+export function highestOf(detection, covers) {
+  const { values } = densityOf(detection, "raw_density", covers);
   return values.reduce((most, value) => Math.max(most, value), 0) * perArea(detection);
 }
 
 /**
  * Colours follow (value / highest) ** power.
- * @param {Detection} detection @param {string} layer @param {Polygon | null} region
+ * @param {Detection} detection @param {string} layer @param {Cover} covers
  * @param {{highest: number, power: number}} scale
  */
-export function overlayOf(detection, layer, region, { highest, power }) {
-  const [{ values }, key] = [densityOf(detection, layer, region), `${highest} ${power}`];
+export function overlayOf(detection, layer, covers, { highest, power }) {
+  const [{ values }, key] = [densityOf(detection, layer, covers), `${highest} ${power}`];
   if (painted.get(values)?.key !== key) {
     const image = new ImageData(detection[layer].columns, detection[layer].rows);
     const gain = perArea(detection) / (highest || 1);

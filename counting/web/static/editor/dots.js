@@ -35,3 +35,31 @@ export function drawDots(canvas, dots, objectSize, view) {
     context.drawImage(stamp, x, y);
   }
 }
+
+/**
+ * Over the dots: outlines, and rings that call attention.
+ * @param {HTMLCanvasElement} canvas @param {{polygon: Polygon, colour: string}[]} outlines
+ * @param {{dots: Dot[], colour: string}[]} rings
+ */
+export function drawShapes(canvas, outlines, rings, view) {
+  const [context, scale] = [canvas.getContext("2d"), view.scale * devicePixelRatio];
+  const paths = new Map();
+  const pathOf = (colour) => paths.get(colour) ?? paths.set(colour, new Path2D()).get(colour);
+  const onScreen = (point) => [(point[0] - view.x) * scale, (point[1] - view.y) * scale];
+  for (const { polygon, colour } of outlines) {
+    const path = pathOf(colour);
+    path.moveTo(...onScreen(polygon.at(-1)));
+    for (const corner of polygon) path.lineTo(...onScreen(corner));
+  }
+  for (const { dots, colour } of rings) {
+    for (const { at, sides } of dots) {
+      const [[x, y], radius] = [onScreen(at), Math.max(6, Math.min(...sides) * scale * 0.6)];
+      pathOf(colour).moveTo(x + radius, y);
+      pathOf(colour).arc(x, y, radius, 0, 2 * Math.PI);
+    }
+  }
+  for (const [colour, path] of paths) {
+    Object.assign(context, { strokeStyle: "#000a", lineWidth: 3 * devicePixelRatio }).stroke(path);
+    Object.assign(context, { strokeStyle: colour, lineWidth: 1.5 * devicePixelRatio }).stroke(path);
+  }
+}

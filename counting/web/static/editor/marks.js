@@ -1,10 +1,13 @@
 // The boxes, region and cursor that are drawn over the photo.
 
 import { config } from "../model/config.js";
-import { cornersOf } from "../model/geometry.js";
-import { regionOf } from "../model/job.js";
+import { boundsOf, cornersOf } from "../model/geometry.js";
+import { regionOf, regionsOf } from "../model/job.js";
 import { state } from "../model/store.js";
+import { heldRegions, isCircle } from "./region-tool.js";
 import { handles, makeSvg, outlined } from "./svg.js";
+
+const MOST_WITH_HANDLES = 12;
 
 /** Those that the method leaves out are faded. @param {Entry} entry @param {number} scale */
 function boxShapes(entry, scale) {
@@ -45,13 +48,27 @@ export function borderShapes(entry, { extent }) {
 /** @param {Job} job @param {Entry} entry @param {number} scale */
 export function marksOf(job, entry, scale) {
   const [region, shapes] = [regionOf(job, entry), []];
-  if (region) {
+  if (region)
     shapes.push(
       shadeOutside(entry, region, "#0008"),
       ...outlined("polygon", { points: region.join(" ") }, "#fff"),
     );
-    if (state.tool === "region") shapes.push(...handles(region, scale));
+  for (const [name, polygon] of Object.entries(regionsOf(job, entry))) {
+    const [left, top, right] = boundsOf(polygon);
+    const label = makeSvg("text", { x: (left + right) / 2, y: top + 14 / scale, "font-size": 12 / scale });
+    shapes.push(
+      ...outlined("polygon", { points: polygon.join(" ") }, "#fff"),
+      Object.assign(label, { textContent: name }),
+    );
   }
+  if (state.tool === "region") {
+    const held = Object.values(heldRegions(job, entry)).filter((polygon) => !isCircle(polygon));
+    shapes.push(...handles(held.length <= MOST_WITH_HANDLES ? held.flat() : [], scale));
+  }
+  for (const line of [state.trail, state.tool === "scale" ? state.scaleLine : null].filter(
+    (one) => one?.length,
+  ))
+    shapes.push(...outlined("polyline", { points: line.join(" ") }, "#fff"));
   shapes.push(...boxShapes(entry, scale));
   if (state.corners.length)
     shapes.push(

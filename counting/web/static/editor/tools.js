@@ -2,41 +2,14 @@
 // It gives { drag(point), click() }, which return the changed job or nothing, and whether it `holds`
 // something that was there.
 
-import { config, dotMethod } from "../model/config.js";
-import { withRegion } from "../model/edits.js";
-import { boundsOf, clamp, cornersOf, distance, hasArea, inside, isRectangle } from "../model/geometry.js";
-import { canCount, regionOf, withEntry } from "../model/job.js";
+import { config } from "../model/config.js";
+import { boundsOf, cornersOf, distance, inside } from "../model/geometry.js";
 import { edit, editPhoto, photo, state, update } from "../model/store.js";
-import { correctedDots } from "../model/tally.js";
+import { classTool, dotTool, eraser, outlineTool, scaleTool } from "./dot-tools.js";
+import { changed, shifted, spanning } from "./places.js";
+import { regionTool } from "./region-tool.js";
 
-export const ERASER = 1.75; // its radius, times `grab`
-const THINNEST_BOX = 0.7; // likewise
-const SMALLEST_REGION = 2;
-
-const round = (value) => Math.round(value * 10) / 10;
-const onPhoto = (point) => point.map((value, axis) => round(clamp(value, 0, photo().size[axis])));
-const changed = (changes) => withEntry(state.job, state.current, changes);
-
-/** The box between two points, unless it is too thin to be meant. */
-function spanning(first, second, least) {
-  const box = boundsOf([onPhoto(first), onPhoto(second)]);
-  const isWide = Math.min(box[2] - box[0], box[3] - box[1]) >= Math.max(least, 1);
-  update({ tip: isWide ? "" : "That is too small. Zoom in to mark small things." });
-  return isWide ? box : null;
-}
-
-/** Points moved as the pointer did, but no further than the photo's edge. */
-function shifted(points, from, to) {
-  const bounds = boundsOf(points);
-  const offsets = [0, 1].map((axis) =>
-    clamp(
-      to[axis] - from[axis],
-      Math.min(0, -bounds[axis]),
-      Math.max(0, photo().size[axis] - bounds[axis + 2]),
-    ),
-  );
-  return points.map((point) => point.map((value, axis) => round(value + offsets[axis])));
-}
+const THINNEST_BOX = 0.7; // times `grab`
 
 export function deleteSelectedBox() {
   const { boxes } = photo();
@@ -78,83 +51,6 @@ const boxTool = (labelNow) => (start, grab) => {
   return { drag, click, holds: Boolean(drawn) };
 };
 
-/** During a recount, the dots from before it. @param {Entry} entry */
-export const shownDetection = (entry) =>
-  entry.detections[dotMethod()] ??
-  (canCount(state.job, entry, dotMethod()) ? state.outdated.get(entry.id) : undefined);
-
-function dotsNow() {
-  if (canCount(state.job, photo(), dotMethod()) || shownDetection(photo()))
-    return correctedDots(state.job, photo(), shownDetection(photo()));
-  update({ tip: "Draw a box first, and then fix the dots that it finds." });
-  return null;
-}
-
-function dotTool(start, grab) {
-  const dots = dotsNow();
-  if (!dots) return {};
-  const isAllowed = (point) =>
-    inside(regionOf(state.job, photo()), point) && distance(point, onPhoto(point)) < grab;
-  const near = dots.nearest(start, grab);
-  const dot = near && isAllowed(near.at) ? near : null;
-  const put = (point) =>
-    isAllowed(point) &&
-    changed({ corrections: dot ? dots.move(dot, onPhoto(point)) : dots.add(onPhoto(point), state.label) });
-  return {
-    click: () => (dot ? changed({ corrections: dots.remove([dot]) }) : put(start)),
-    drag: put,
-    holds: Boolean(dot),
-  };
-}
-
-function eraser(start, grab) {
-  const dots = dotsNow();
-  if (!dots) return {};
-  const [swept, radius, region] = [new Set(), grab * ERASER, regionOf(state.job, photo())];
-  let last = start;
-  const drag = (point) => {
-    const [across, down] = [point[0] - last[0], point[1] - last[1]];
-    for (const dot of dots.dots) {
-      const along =
-        ((dot.at[0] - last[0]) * across + (dot.at[1] - last[1]) * down) / (across ** 2 + down ** 2 || 1);
-      const foot = [last[0] + clamp(along, 0, 1) * across, last[1] + clamp(along, 0, 1) * down];
-      if (distance(dot.at, foot) <= radius && inside(region, dot.at)) swept.add(dot);
-    }
-    last = point;
-    return swept.size > 0 && changed({ corrections: dots.remove([...swept]) });
-  };
-  return { drag, click: () => drag(start), holds: Boolean(dots.nearest(start, radius)) };
-}
-
-function regionTool(start, grab) {
-  const [{ corners }, region] = [state, regionOf(state.job, photo())];
-  const isNear = (corner) => corner && distance(corner, start) <= grab;
-  const held = corners.length ? -1 : (region?.findIndex(isNear) ?? -1);
-  const moving = !corners.length && region && held < 0 && inside(region, start);
-  const set = (polygon) => polygon && hasArea(polygon) && withRegion(state.job, photo(), polygon);
-  const rectangle = (from, to) => {
-    const box = spanning(from, to, grab * SMALLEST_REGION);
-    return box && cornersOf(box);
-  };
-  const click = () => {
-    const closing = isNear(corners[0]) || isNear(corners.at(-1));
-    if (corners.length >= 3 && (closing || corners.length >= config.limits.corners)) {
-      update({ corners: [] });
-      return set(corners);
-    }
-    if (!closing) update({ corners: [...corners, onPhoto(start)] });
-    return null;
-  };
-  const drag = (point) => {
-    if (moving) return set(shifted(region, start, point));
-    if (held < 0) return set(rectangle(start, point));
-    return set(
-      isRectangle(region) ? rectangle(region[(held + 2) % 4], point) : region.with(held, onPhoto(point)),
-    );
-  };
-  return { click, drag: corners.length ? null : drag, holds: held >= 0 };
-}
-
 export const TOOLS = {
   box: {
     key: "b",
@@ -179,6 +75,22 @@ export const TOOLS = {
     begin: eraser,
     hint: "Sweep over dots to remove those in the ring. Zoom in for a finer one.",
   },
+  class: {
+    key: "k",
+    needsDots: true,
+    begin: classTool,
+    hint: "Click a dot to give it the chosen class, or else the next one.",
+  },
+  outline: {
+    needsDots: true,
+    begin: outlineTool,
+    hint: "Draw around an object to redraw its outline. Click one to leave it unmeasured, or to take that back.",
+  },
+  scale: {
+    needsDots: true,
+    begin: scaleTool,
+    hint: "Drag a line along something of known length, then type that length.",
+  },
   region: {
     key: "r",
     begin: regionTool,
@@ -192,7 +104,7 @@ export function beginStroke(start, grab) {
   const tool = photo().size && TOOLS[state.tool].begin?.(start, grab);
   if (!tool) return null;
   update({ marksHidden: false });
-  const abandon = () => update({ draft: null });
+  const abandon = () => update({ draft: null, trail: [] });
   const { edits, current } = state;
   const untouched = () => edits === state.edits && current === state.current; // by an undo, say
   return {
@@ -202,7 +114,7 @@ export function beginStroke(start, grab) {
     release(point, dragged) {
       const job = untouched() && (dragged && tool.drag ? tool.drag(point) : tool.click?.());
       if (job) edit(job);
-      else abandon();
+      abandon();
     },
   };
 }

@@ -3,7 +3,7 @@
 import { clamp } from "../model/geometry.js";
 import { photo, state, update } from "../model/store.js";
 import { previewOf, wantDetail } from "../network/previews.js";
-import { drawDots } from "./dots.js";
+import { drawDots, drawShapes } from "./dots.js";
 import { makeSvg, setAttributes } from "./svg.js";
 
 const MOST_SCALE = 24; // screen pixels for one of the photo's
@@ -86,7 +86,16 @@ export class Viewport {
   }
 
   /** `shapes(scale)` gives the SVG elements that lie over the photo. */
-  draw({ overlay = null, shapes = (_scale) => [], dots = [], objectSize = 0, tag = "", faded = false }) {
+  draw({
+    overlay = null,
+    shapes = (_scale) => [],
+    dots = [],
+    objectSize = 0,
+    tag = "",
+    faded = false,
+    outlines = [],
+    rings = [],
+  }) {
     if (!this.element.clientWidth || !this.element.clientHeight) return;
     const [view, entry] = [this.view, photo()];
     const preview = entry.size ? previewOf(entry) : {};
@@ -100,7 +109,8 @@ export class Viewport {
     this.shapes.replaceChildren(...shapes(view.scale));
     this.tag.textContent = preview.error ?? tag;
     this.canvas.style.opacity = faded ? "0.5" : "1";
-    drawDots(this.canvas, dots, objectSize, view);
+    drawDots(this.canvas, dots, outlines.length ? objectSize / 2 : objectSize, view);
+    drawShapes(this.canvas, outlines, rings, view);
   }
 
   sharpen() {

@@ -35,7 +35,9 @@ function closest(items, measure) {
 /** Each edit gives a new list of corrections. */
 export class CorrectedDots {
   /** @param {Dot[]} found @param {Correction[]} corrections @param {number[]} usualSides */
-  constructor(found, corrections, usualSides) {
+  constructor(found, corrections, usualSides, { teaches = false, least = 0 } = {}) {
+    this.teaches = teaches; // whether the corrections that are made here do
+    this.least = least; // a found dot that had less confidence untaught is there only by learning
     this.found = found;
     this.corrections = corrections;
     this.usualSides = usualSides;
@@ -87,15 +89,33 @@ export class CorrectedDots {
 
   /** Reject dots, or withdraw those where only the person had seen an object. @param {Dot[]} dots @returns {Correction[]} */
   remove(dots) {
-    const rejected = dots.filter((dot) => !dot.correction || this.overruled.has(dot.correction));
+    const rejected = dots.filter((dot) => !dot.correction || this.#hidesAFoundDot(dot));
     const kind = /** @type {const} */ ("rejected");
-    return [...this.#without(dots), ...rejected.map((dot) => ({ ...this.#markOf(dot), kind, to: null }))];
+    return [
+      ...this.#without(dots),
+      ...rejected.map((dot) => ({ ...this.#markOf(dot), kind, to: null, teaches: this.teaches })),
+    ];
   }
 
   /** @param {Dot} dot @param {Point} to @returns {Correction[]} */
   move(dot, to) {
-    if (dot.source === "added" && !this.overruled.has(dot.correction)) return this.add(to, dot.label, dot);
+    if (dot.source === "added" && !this.#hidesAFoundDot(dot)) return this.add(to, dot.label, dot);
     return [...this.#without([dot]), { ...this.#markOf(dot), kind: "moved", to }];
+  }
+
+  /** The one correction that says whether a candidate, counted or not, is an object. @param {Dot} candidate @param {boolean} isObject */
+  answer(candidate, isObject) {
+    return this.#mark(
+      isObject ? "added" : "rejected",
+      candidate.at,
+      candidate.sides,
+      candidate.label,
+      candidate,
+    );
+  }
+
+  #hidesAFoundDot({ correction = null }) {
+    return this.overruled.get(correction)?.untaught >= this.least;
   }
 
   #without(dots) {
@@ -112,6 +132,14 @@ export class CorrectedDots {
     const reach = halves(sides);
     const span = (dot) => distance(dot.at, at, reach);
     const near = this.dots.filter((dot) => dot !== own && span(dot) < 2).sort((a, b) => span(a) - span(b));
-    return { kind, at, reach, spared: near.slice(0, MOST_SPARED).map((dot) => dot.at), label, to: null };
+    return {
+      kind,
+      at,
+      reach,
+      spared: near.slice(0, MOST_SPARED).map((dot) => dot.at),
+      label,
+      to: null,
+      teaches: this.teaches,
+    };
   }
 }

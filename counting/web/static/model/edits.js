@@ -1,12 +1,27 @@
 // Changes to a job that reach beyond one field. Each gives a new job.
 
-import { hasOwnSettings, newEntry, regionOf, sensitivityOf, withEntry } from "./job.js";
+import { hasOwnSettings, newEntry, regionOf, regionsOf, sensitivityOf, withEntry } from "./job.js";
 
 /** For the photo if it has settings of its own, and otherwise for all. @param {Job} job @param {Entry} entry @param {Polygon | null} region @returns {Job} */
 export const withRegion = (job, entry, region) =>
   hasOwnSettings(entry)
     ? withEntry(job, entry.id, { own: { ...entry.own, region: region ?? "whole" } })
     : { ...job, region };
+
+/** Likewise. @param {Job} job @param {Entry} entry @param {Record<string, Polygon>} regions @returns {Job} */
+export const withRegions = (job, entry, regions) =>
+  hasOwnSettings(entry) ? withEntry(job, entry.id, { own: { ...entry.own, regions } }) : { ...job, regions };
+
+/** @param {Job} job @param {Partial<Job["measuring"]>} changes @returns {Job} */
+export const withMeasuring = (job, changes) => ({ ...job, measuring: { ...job.measuring, ...changes } });
+
+/** Either limit may be null. @param {Job} job @param {string} name @param {number[]} limits */
+export function withFilter(job, name, limits) {
+  const filters = Object.entries({ ...job.measuring.filters, [name]: limits });
+  return withMeasuring(job, {
+    filters: Object.fromEntries(filters.filter(([, ends]) => ends.some((end) => end !== null))),
+  });
+}
 
 /** Likewise. @param {Job} job @param {Entry} entry @param {number} sensitivity @returns {Job} */
 export const withSensitivity = (job, entry, sensitivity) =>
@@ -18,8 +33,13 @@ export const withSensitivity = (job, entry, sensitivity) =>
 export const withOwnSettings = (job, entry, own) =>
   withEntry(job, entry.id, {
     own: own
-      ? { region: regionOf(job, entry) ?? "whole", sensitivity: sensitivityOf(job, entry) }
-      : { region: null, sensitivity: null },
+      ? {
+          ...entry.own,
+          region: regionOf(job, entry) ?? "whole",
+          regions: regionsOf(job, entry),
+          sensitivity: sensitivityOf(job, entry),
+        }
+      : { ...entry.own, region: null, regions: null, sensitivity: null },
   });
 
 /** With `labels[n]` in place of each label n. What has no new label goes. @param {Entry} entry @param {(number | undefined)[]} labels @returns {Entry} */
@@ -27,11 +47,15 @@ export function relabelled(entry, labels) {
   const stays = ({ label }) => label === null || labels[label] !== undefined;
   const renamed = (one) => (one.label === null ? one : { ...one, label: labels[one.label] ?? 0 });
   const detections = Object.entries(entry.detections).map(([method, detection]) => {
-    const { objects } = detection;
-    if (!objects) return [method, detection];
-    const isKept = (_, row) => labels[objects.label[row]] !== undefined;
-    const kept = Object.fromEntries(Object.entries(objects).map(([name, all]) => [name, all.filter(isKept)]));
-    return [method, { ...detection, objects: { ...kept, label: kept.label.map((label) => labels[label]) } }];
+    // A candidate of a class that has gone keeps its row, with a confidence that nothing counts.
+    const columns = ({ label, confidence }) => ({
+      label: label.map((old) => labels[old] ?? 0),
+      confidence: confidence.map((value, row) => (labels[label[row]] === undefined ? -1 : value)),
+    });
+    const [objects, taught] = [detection.objects, detection.taught].map(
+      (one) => one && { ...one, ...columns(/** @type {any} */ (one)) },
+    );
+    return [method, { ...detection, objects, taught }];
   });
   return {
     ...entry,
@@ -45,7 +69,7 @@ export function relabelled(entry, labels) {
 export function withoutClass(job, label) {
   const labels = job.classes.map((_, old) => (old === label ? undefined : old - Number(old > label)));
   const photos = job.photos.map((entry) => relabelled(entry, labels));
-  return { ...job, classes: job.classes.toSpliced(label, 1), photos };
+  return { ...job, classes: job.classes.toSpliced(label, 1), lesson: null, photos };
 }
 
 /** With photos added under names that differ from all others. @param {Job} job @param {Entry[]} entries @returns {Job} */

@@ -1,6 +1,10 @@
 // A job's rules, as in Python's core/record.py. A job is replaced, never changed in place.
 
 import { config, dotMethod, newId } from "./config.js";
+import { boundsOf, inside } from "./geometry.js";
+
+const WHOLE = {};
+const covers = new WeakMap();
 
 /** @param {string} name @param {string} file @returns {Entry} */
 export const newEntry = (name, file) => ({ ...config.blankJob.photos[0], id: newId(), file, name });
@@ -32,6 +36,26 @@ export const regionOf = (job, { own }) => (own.region === "whole" ? null : (own.
 /** @param {Job} job @param {Entry} entry */
 export const sensitivityOf = (job, { own }) => own.sensitivity ?? job.settings.sensitivity;
 
+/** The named ones. @param {Job} job @param {Entry} entry */
+export const regionsOf = (job, { own }) => own.regions ?? job.regions;
+
+/** The same function for as long as the photo's regions are the same. @param {Job} job @param {Entry} entry @returns {Cover} */
+export function coverOf(job, entry) {
+  const [region, regions] = [regionOf(job, entry), regionsOf(job, entry)];
+  const known = covers.get(regions) ?? covers.set(regions, new WeakMap()).get(regions);
+  if (!known.has(region ?? WHOLE)) {
+    const named = Object.values(regions).map((polygon) => ({ polygon, bounds: boundsOf(polygon) }));
+    const holds = (point, { polygon, bounds }) =>
+      point.every((value, axis) => value >= bounds[axis] && value <= bounds[axis + 2]) &&
+      inside(polygon, point);
+    known.set(
+      region ?? WHOLE,
+      (point) => inside(region, point) && (!named.length || named.some((one) => holds(point, one))),
+    );
+  }
+  return known.get(region ?? WHOLE);
+}
+
 /** @param {Entry} entry */
 export const hasOwnSettings = ({ own }) => own.region !== null || own.sensitivity !== null;
 
@@ -56,7 +80,9 @@ export const withEntry = (job, id, changes) => ({
 /** A job of one photo, with all that is needed to count it again. @param {Job} job @param {Entry} entry @returns {Job} */
 export function narrowedTo(job, entry) {
   const lender = lenderOf(job, entry);
-  const lent = lender ? [{ ...lender, only_lends: true, detections: {}, panels: [], corrections: [] }] : [];
+  const lent = lender
+    ? [{ ...lender, only_lends: true, detections: {}, panels: [], corrections: [], outlines: null }]
+    : [];
   return {
     ...job,
     name: entry.name,

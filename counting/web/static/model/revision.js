@@ -45,22 +45,50 @@ function standing(before, old, job, entry, detections) {
   );
 }
 
+/** With its dots marked for learning again. Until then they stay as they are. @param {Entry} entry @returns {Entry} */
+export function toRelearn(entry) {
+  const detection = entry.detections[dotMethod()];
+  if (!detection?.looks) return entry;
+  const { confidence, label } = detection.taught ?? detection.objects;
+  const taught = { confidence, label, outdated: true };
+  return { ...entry, detections: { ...entry.detections, [dotMethod()]: { ...detection, taught } } };
+}
+
+/** Whether a photo learns the same in both. A checked one ignores a new lesson. @param {Job} before @param {Entry} old @param {Job} job @param {Entry} entry */
+export function learnsTheSame(before, old, job, entry) {
+  const [was, is] = [old, entry].map(({ corrections }) =>
+    corrections.filter((one) => one.teaches && one.kind !== "moved"),
+  );
+  const isSame = was.length === is.length && was.every((one, index) => one === is[index]);
+  return isSame && (entry.checked || before.lesson === job.lesson);
+}
+
+/** @param {Job} before @param {Entry} old @param {Job} job @param {Entry} entry @returns {Entry} */
+function revisedEntry(before, old, job, entry) {
+  let next = learnsTheSame(before, old, job, entry) ? entry : toRelearn(entry);
+  if (entry.outlines && old.reading !== entry.reading) next = { ...next, outlines: null };
+  else if (entry.outlines && old.redrawn !== entry.redrawn)
+    next = { ...next, outlines: { ...entry.outlines, outdated: true } };
+  const kept = standing(before, old, job, entry, next.detections);
+  const compared = comparisonQuestion(before, old) === comparisonQuestion(job, entry);
+  if (compared && kept.length === Object.keys(entry.detections).length) return next;
+  const detections = Object.fromEntries(kept);
+  // Only what lay in its region was checked.
+  const sameRegion = !regionOf(before, old) || String(regionOf(before, old)) === String(regionOf(job, entry));
+  const checked = entry.checked && dotMethod() in detections && sameRegion;
+  const revisedOne = { ...next, detections, checked, panels: compared ? entry.panels : [] };
+  return entry.checked && !checked && job.lesson ? toRelearn(revisedOne) : revisedOne;
+}
+
 /** `after`, with a lender, and without the results that the change from `before` outdates. @param {Job} before @param {Job} after @returns {Job} */
 export function revised(before, after) {
   const lends = (entry) => entry && hasBoxes(entry);
   const lender = lends(entryOf(after, after.lender)) ? after.lender : (after.photos.find(lends)?.id ?? null);
   const job = { ...after, lender };
   const olds = new Map(before.photos.map((entry) => [entry.id, entry]));
-  const photos = job.photos.map((entry) => {
-    const old = olds.get(entry.id);
-    if (!old) return entry;
-    const kept = standing(before, old, job, entry, entry.detections);
-    const compared = comparisonQuestion(before, old) === comparisonQuestion(job, entry);
-    if (compared && kept.length === Object.keys(entry.detections).length) return entry;
-    const detections = Object.fromEntries(kept);
-    const checked = entry.checked && dotMethod() in detections;
-    return { ...entry, detections, checked, panels: compared ? entry.panels : [] };
-  });
+  const photos = job.photos.map((entry) =>
+    olds.has(entry.id) ? revisedEntry(before, olds.get(entry.id), job, entry) : entry,
+  );
   return { ...job, photos };
 }
 
@@ -73,12 +101,14 @@ export function caughtUp(present, target) {
     const carried = standing(present, now, target, { ...entry, checked: false }, now.detections);
     const read = entry.size ? {} : { size: now.size, facts: now.facts };
     const compared = comparisonQuestion(present, now) === comparisonQuestion(target, entry);
-    return {
+    const caught = {
       ...entry,
       ...read,
       ...(compared && { panels: now.panels, true_count: now.true_count }),
       detections: { ...Object.fromEntries(carried), ...entry.detections },
     };
+    const isCarried = !entry.detections[dotMethod()];
+    return isCarried && !learnsTheSame(present, now, target, entry) ? toRelearn(caught) : caught;
   });
   return { ...target, photos };
 }

@@ -2,6 +2,7 @@
 
 import { dotMethod } from "./config.js";
 import { entryOf, withEntry } from "./job.js";
+import { identity } from "./memo.js";
 import { caughtUp, revised } from "./revision.js";
 
 const UNDO_DEPTH = 200;
@@ -18,6 +19,18 @@ export const state = {
   /** @type {Point[]} */ corners: [], // of a polygon that is not closed yet
   /** @type {Point | null} */ cursor: null, // the keyboard's place on the photo
   /** @type {DrawnBox | null} */ selected: null,
+  /** @type {Point[]} */ trail: [], // of an outline that is being drawn
+  /** @type {Point[] | null} */ scaleLine: null,
+  /** @type {Correction[]} */ teachers: [], // those that the last edit made
+  /** @type {Record<string, Dot[]> | null} */ followed: null, // the dots that those added, removed and reclassed
+  /** @type {{bar: number, dots: Dot[]} | null} */ pointed: null, // in the histogram
+  /** @type {{count: number, counted: number} | null} */ beforeLesson: null,
+  lessonDue: false,
+  learning: true, // whether new corrections teach
+  measuring: false,
+  showsOutlines: true,
+  regionKind: "single",
+  grid: { rows: 2, columns: 3 },
   tool: "box",
   label: 0, // the class that new boxes and dots belong to
   layer: "dots",
@@ -34,6 +47,16 @@ export const state = {
   gesture: "", // edits of one gesture, such as a slider's drag, are one step
 };
 
+const UNMARKED = {
+  draft: null,
+  corners: [],
+  selected: null,
+  gesture: "",
+  tip: "",
+  teachers: [],
+  followed: null,
+  scaleLine: null,
+};
 const listeners = [];
 let notifying = false;
 
@@ -52,8 +75,7 @@ export function update(changes = {}) {
     state.label = Math.min(state.label, state.job.classes.length - 1);
     state.current = (photo() ?? state.job.photos[0]).id;
   }
-  if (state.current !== shown)
-    Object.assign(state, { draft: null, corners: [], selected: null, cursor: null });
+  if (state.current !== shown) Object.assign(state, { ...UNMARKED, cursor: null });
   if (notifying) return;
   notifying = true;
   queueMicrotask(() => {
@@ -65,6 +87,11 @@ export function update(changes = {}) {
 /** Take in a result, which is no step to undo. @param {Job} job */
 export const amend = (job) => update({ job: revised(state.job, job) });
 
+/** @param {Job} job */
+const lessonSources = (job) =>
+  job.classes.length +
+  identity(...job.photos.filter(({ checked }) => checked).map(({ corrections }) => corrections));
+
 const snapshot = () => ({ job: state.job, current: state.current });
 
 /** Change the job as a step that can be undone. @param {Job} job */
@@ -74,8 +101,18 @@ export function edit(job, gesture = "") {
   else if (dots) state.outdated = new Map([[state.current, dots]]);
   const continues = gesture && gesture === state.gesture;
   const past = continues ? state.past : [...state.past.slice(-UNDO_DEPTH), snapshot()];
+  reedit(job);
+  update({ past, gesture });
+}
+
+/** Change the job as part of the last step. @param {Job} job */
+export function reedit(job) {
+  const [known, lessonBefore] = [new Set(photo().corrections), lessonSources(state.job)];
   amend(job);
-  update({ past, future: [], gesture, draft: null, tip: "", edits: state.edits + 1, passive: false });
+  const teachers = photo().corrections.filter((one) => one.teaches && !known.has(one));
+  const lessonDue = state.lessonDue || lessonBefore !== lessonSources(state.job);
+  const cleared = { future: [], draft: null, tip: "", followed: null, beforeLesson: null, passive: false };
+  update({ ...cleared, teachers, lessonDue, edits: state.edits + 1 });
 }
 
 /** @param {Partial<Entry>} changes */
@@ -94,11 +131,19 @@ export function changeSettings(changes) {
   else update({ settings });
 }
 
-const UNMARKED = { draft: null, corners: [], selected: null, gesture: "", tip: "" };
-
 /** Show other work. Undo does not reach across to what was shown, which stays in Recent work. @param {Work} work */
 export function open({ job, ...work }, current = "") {
-  const fresh = { tool: "box", layer: "dots", label: 0, contrast: 1, marksHidden: false, passive: false };
+  const fresh = {
+    tool: "box",
+    layer: "dots",
+    label: 0,
+    contrast: 1,
+    marksHidden: false,
+    passive: false,
+    measuring: false,
+    lessonDue: false,
+    beforeLesson: null,
+  };
   update({
     ...UNMARKED,
     ...fresh,

@@ -31,6 +31,8 @@ interface Detection {
   region: Polygon | null;
   notes: string[];
   seconds: number;
+  looks: object | null;
+  taught: { confidence: number[]; label: number[]; outdated: boolean } | null;
 }
 
 interface Correction {
@@ -40,6 +42,7 @@ interface Correction {
   spared: Point[];
   label: number;
   to: Point | null;
+  teaches: boolean;
 }
 
 interface DrawnBox {
@@ -64,13 +67,25 @@ interface Entry {
     frames: number;
     frame_kind: string;
     brightness: object | null;
-    pixel_size: { length: number; unit: string } | null;
+    pixel_size: PixelSize | null;
     notes: string[];
   };
   boxes: DrawnBox[];
-  own: { region: Polygon | "whole" | null; sensitivity: number | null };
+  own: {
+    region: Polygon | "whole" | null;
+    regions: Record<string, Polygon> | null;
+    sensitivity: number | null;
+    pixel_size: PixelSize | null;
+  };
   corrections: Correction[];
   detections: Record<string, Detection>;
+  outlines: {
+    points: Point[];
+    polygons: number[][];
+    values: Record<string, number[]>;
+    outdated: boolean;
+  } | null;
+  redrawn: { at: Point; polygon: Polygon | null }[];
   error: string | null;
   checked: boolean;
   only_lends: boolean;
@@ -84,6 +99,9 @@ interface Job {
   settings: Settings;
   classes: string[];
   region: Polygon | null;
+  regions: Record<string, Polygon>;
+  measuring: { pixel_size: PixelSize | null; exclude_edges: boolean; filters: Record<string, number[]> };
+  lesson: { photos: number; pulls: DensityMap } | null;
   lender: string | null;
   photos: Entry[];
 }
@@ -103,6 +121,28 @@ interface Dot {
   confidence: number;
   source: "found" | "added" | "moved";
   correction?: Correction;
+  row?: number; // among the candidates
+  untaught?: number; // its confidence before any learning
+}
+
+/** For an estimate, the dots are null. Otherwise `found + added - removed` is the number `unfiltered`. */
+interface Tally {
+  count: number;
+  dots: Dot[] | null;
+  unfiltered: Dot[] | null;
+  counts: number[];
+  found: number;
+  added: number;
+  removed: number;
+  reliability: string;
+}
+
+/** Whether a place in a photo is counted. */
+type Cover = (point: Point) => boolean;
+
+interface PixelSize {
+  length: number;
+  unit: string;
 }
 
 interface Progress {

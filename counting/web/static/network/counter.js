@@ -1,20 +1,20 @@
 // Keeps the counts in step with the job, one at a time: first the photo that is shown, then its
-// comparison, then the other photos. Whatever is interrupted is simply wanted again later.
+// comparison, then the other photos.
 
 import { config, dotMethod, honours } from "../model/config.js";
-import { canCount, entryOf, isMany, regionOf, withEntry } from "../model/job.js";
-import { pictureKey, question } from "../model/revision.js";
-import { amend, edit, photo, state, subscribe, update } from "../model/store.js";
+import { canCount, entryOf, isMany, narrowedTo, regionOf, withEntry } from "../model/job.js";
+import { identity } from "../model/memo.js";
+import { learnsTheSame, pictureKey, question, toRelearn } from "../model/revision.js";
+import { amend, edit, photo, state, update } from "../model/store.js";
 import { count } from "./counts.js";
-import { inputsOf, postAbout, Refusal, Unreachable } from "./server.js";
+import { failures, Lane } from "./lane.js";
+import { inputsOf, postAbout, Refusal } from "./server.js";
 
 const ASK_FIRST_SECONDS = 20;
 export const CANCELLED = "Cancelled.";
 
+export const counting = new Lane();
 export const activity = {
-  /** @type {{key: string, id: string, panel?: Panel, controller: AbortController, progress: Progress, points: Point[]} | null} */
-  running: null,
-  /** @type {Map<string, string>} */ failures: new Map(), // why a task, by its key, is not tried again
   agreed: new Set(), // slow tasks that the person has started
   paused: false, // the other photos
   comparing: "", // the id of the photo whose panels are wanted
@@ -48,17 +48,16 @@ const tableMethod = (entry) =>
 
 /** Why a photo has no count by a method. @param {Entry} entry */
 export const failureOf = (entry, method = tableMethod(entry)) =>
-  activity.failures.get(readingKey(entry)) ?? activity.failures.get(keyOf(entry, withMethod(method)));
+  failures.get(readingKey(entry)) ?? failures.get(keyOf(entry, withMethod(method)));
 
-export const findingFailure = () => activity.failures.get(findingKey());
+export const findingFailure = () => failures.get(findingKey());
 
 /** Whether the shown photo's count is slow enough to wait for the person's word. */
 export const needsConsent = () =>
   expectedSeconds(state.settings) >= ASK_FIRST_SECONDS && !activity.agreed.has(slowChoice());
 
-function countTask(entry, settings, finish, options = {}) {
-  const record = { ...inputsOf(state.job, entry), settings };
-  const run = (signal, onProgress) => count(record, options, signal, onProgress);
+function countTask(entry, settings, finish, options = {}, record = inputsOf(state.job, entry)) {
+  const run = (signal, onProgress) => count({ ...record, settings }, options, signal, onProgress);
   return { key: keyOf(entry, settings), id: entry.id, run, finish };
 }
 
@@ -69,15 +68,24 @@ function readTask(entry) {
 }
 
 function photoTask(entry, method) {
-  if (activity.failures.has(readingKey(entry))) return null;
+  if (failures.has(readingKey(entry))) return null;
   if (!entry.size) return readTask(entry);
   if (entry.detections[method] || !canCount(state.job, entry, method)) return null;
+  const { job } = state;
   const finish = ({ detections, ...read }) => {
     amend(withEntry(state.job, entry.id, read));
-    const known = entryOf(state.job, entry.id).detections;
-    amend(withEntry(state.job, entry.id, { detections: { ...known, ...detections } }));
+    const now = entryOf(state.job, entry.id);
+    const counted = { ...now, detections: { ...now.detections, ...detections } };
+    amend(
+      withEntry(
+        state.job,
+        entry.id,
+        learnsTheSame(job, entry, state.job, now) ? counted : toRelearn(counted),
+      ),
+    );
   };
-  return countTask(entry, withMethod(method), finish, { in_background: entry.id !== state.current });
+  const record = narrowedTo(job, { ...entry, detections: {}, panels: [], outlines: null });
+  return countTask(entry, withMethod(method), finish, { in_background: entry.id !== state.current }, record);
 }
 
 function findingTask(entry) {
@@ -104,7 +112,7 @@ function panelTask(entry, panel) {
   const task = countTask(entry, panel.settings, ({ detections }) =>
     settle({ detection: detections[panel.settings.method] }),
   );
-  return { ...task, key: `panel ${task.key}`, panel, fail: (error) => settle({ error }) };
+  return { ...task, key: `panel ${identity(panel)}`, panel, fail: (error) => settle({ error }) };
 }
 
 function* tasks() {
@@ -121,61 +129,23 @@ function* tasks() {
   }
 }
 
-function wanted() {
-  if (!state.job || state.offline || state.passive) return null;
-  for (const task of tasks()) if (task && !activity.failures.has(task.key)) return task;
-  return null;
-}
-
-async function perform({ key, id, run, finish, panel = undefined, fail = undefined }) {
-  const controller = new AbortController();
-  const mine = { key, id, panel, controller, progress: { stage: "Counting" }, points: [] };
-  activity.running = mine;
-  update();
-  try {
-    const result = await run(controller.signal, (progress, points) => {
-      Object.assign(mine, { progress, points: mine.points.concat(points) });
-      update();
-    });
-    if (!controller.signal.aborted) finish(result);
-  } catch (error) {
-    if (!controller.signal.aborted && !(error instanceof Unreachable)) {
-      const message = error instanceof Refusal ? error.message : "This photo could not be counted.";
-      if (!(error instanceof Refusal)) reportError(error);
-      if (fail) fail(message);
-      else activity.failures.set(key, message);
-    }
-  }
-  if (activity.running === mine) activity.running = null;
-  update();
-}
-
 export function cancel() {
-  if (activity.running) activity.failures.set(activity.running.key, CANCELLED);
+  if (counting.running) failures.set(counting.running.key, CANCELLED);
   update();
 }
 
 /** Try again whatever failed, waits for consent or was paused. */
 export function retry() {
-  activity.failures.clear();
+  failures.clear();
   activity.agreed.add(slowChoice());
   Object.assign(activity, { paused: false, finding: "" });
   update({ passive: false });
 }
 
 export function findExamples() {
-  activity.failures.delete(findingKey());
+  failures.delete(findingKey());
   activity.finding = state.current;
   update({ passive: false });
 }
 
-export function startCounter() {
-  subscribe(() => {
-    const task = wanted();
-    if (task?.key === activity.running?.key && task?.panel === activity.running?.panel) return;
-    activity.running?.controller.abort();
-    activity.running = null;
-    if (task) perform(task);
-    else update();
-  });
-}
+export const startCounter = () => counting.start(tasks);

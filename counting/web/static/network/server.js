@@ -5,6 +5,7 @@ import { narrowedTo } from "../model/job.js";
 import { state, update } from "../model/store.js";
 
 const RETRY_MS = 1500;
+const NO_DENSITY = { rows: 1, columns: 1, values: "AAAAAA==" };
 const uploads = new WeakMap();
 let retrying;
 
@@ -91,9 +92,27 @@ export async function withUploads(record, needed, use, files = state.work.files)
   }
 }
 
-/** One photo's job without its results, which a picture or a count does not need. @param {Job} job @param {Entry} entry */
+/** One photo's job without its results and what it has learnt. @param {Job} job @param {Entry} entry */
 export const inputsOf = (job, entry) =>
-  narrowedTo(job, { ...entry, detections: {}, corrections: [], panels: [] });
+  narrowedTo(
+    { ...job, lesson: null },
+    { ...entry, detections: {}, corrections: [], panels: [], outlines: null },
+  );
+
+/** A photo without what is bulky and not about its dots. @param {Entry} entry @returns {Entry} */
+export function onlyDots(entry, withLooks = true) {
+  const light = (one) => ({
+    ...one,
+    density: NO_DENSITY,
+    raw_density: NO_DENSITY,
+    looks: withLooks ? one.looks : null,
+  });
+  const detections = Object.entries(entry.detections).map(([method, one]) => [
+    method,
+    one.objects ? light(one) : one,
+  ]);
+  return { ...entry, detections: Object.fromEntries(detections), panels: [], outlines: null };
+}
 
 /** An action on a job's first photo. @param {Job} record @param {string} action */
 export const postAbout = (record, action, body = {}, files = state.work.files) =>

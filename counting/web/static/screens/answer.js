@@ -9,6 +9,7 @@ import {
   activity,
   CANCELLED,
   cancel,
+  counting,
   expectedSeconds,
   failureOf,
   findExamples,
@@ -23,7 +24,7 @@ const isWanted = () =>
   !shownDetection() && (!photo().size || canCount(state.job, photo(), state.settings.method));
 
 function progressNow() {
-  const { running, finding } = activity;
+  const [{ running }, { finding }] = [counting, activity];
   return running?.id === state.current && !running.panel && (isWanted() || finding === state.current)
     ? running.progress
     : null;
@@ -52,6 +53,8 @@ function summaryOf(tally) {
   }
   const time = `in ${shownDetection().seconds.toFixed(2)} s`;
   if (!tally.dots) return `estimated ${time}`;
+  const leftOut = tally.unfiltered.length - tally.count;
+  if (leftOut) return `of ${tally.unfiltered.length}; your limits leave out ${leftOut}`;
   if (tally.added || tally.removed)
     return `found ${tally.found}, added ${tally.added}, removed ${tally.removed}`;
   const doubtful = tally.dots.filter((dot) => dot.confidence < config.sure).length;

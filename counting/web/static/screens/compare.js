@@ -5,10 +5,10 @@ import { addGestures } from "../editor/gestures.js";
 import { borderShapes } from "../editor/marks.js";
 import { Viewport } from "../editor/viewport.js";
 import { config, dotMethod, honours, titleOf } from "../model/config.js";
-import { canCount, narrowedTo, regionOf, sensitivityOf } from "../model/job.js";
+import { canCount, coverOf, narrowedTo, sensitivityOf } from "../model/job.js";
 import { annotate, photo, state, subscribe, update } from "../model/store.js";
 import { panelTally, tallyOf } from "../model/tally.js";
-import { activity, expectedSeconds } from "../network/counter.js";
+import { activity, counting, expectedSeconds } from "../network/counter.js";
 import { postAbout, Refusal } from "../network/server.js";
 import {
   $,
@@ -74,7 +74,7 @@ const skip = (isChosen) =>
 function statusOf(panel) {
   if (panel.error) return panel.error;
   if (panel.detection) return `${panel.detection.seconds.toFixed(2)} s`;
-  const progress = activity.running?.panel === panel && activity.running.progress;
+  const progress = counting.running?.panel === panel && counting.running.progress;
   if (!progress) return isRunning() ? "Waiting…" : "Not counted.";
   return progress.total > 1 ? `${progress.done} of ${progress.total}…` : `${progress.stage.split(" ")[0]}…`;
 }
@@ -146,7 +146,7 @@ function remarks(panels) {
 
 function draw() {
   const [entry, wanted] = [photo(), choices()];
-  const [{ panels, size, true_count: truth }, region] = [entry, regionOf(state.job, entry)];
+  const [{ panels, size, true_count: truth }, covers] = [entry, coverOf(state.job, entry)];
   const seconds = wanted.reduce((total, settings) => total + Math.max(expectedSeconds(settings), 0.3), 0);
   setText("#compare-run", `Compare ${wanted.length} (about ${formatWait(seconds)})`);
   Object.assign($("#compare-run"), { disabled: !wanted.length, hidden: isRunning() });
@@ -157,7 +157,7 @@ function draw() {
   drawRanking(panels);
 
   const detections = panels.map((panel) => panel.detection).filter(Boolean);
-  const scale = { highest: Math.max(0, ...detections.map((one) => highestOf(one, region))), power: 0.5 };
+  const scale = { highest: Math.max(0, ...detections.map((one) => highestOf(one, covers))), power: 0.5 };
   $("#compare-view").hidden = !detections.length;
   drawScale($("#compare-scale"), scale);
   const figures = keepChildren($("#panels"), [...panels.keys()], makeFigure);
@@ -180,7 +180,7 @@ function draw() {
       viewport.draw(
         detection
           ? {
-              overlay: overlayOf(detection, layer, region, scale),
+              overlay: overlayOf(detection, layer, covers, scale),
               shapes: () => borderShapes(entry, detection),
             }
           : {},

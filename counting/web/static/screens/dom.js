@@ -39,6 +39,14 @@ export function keepChildren(list, keys, build) {
   return [...list.children];
 }
 
+/** @param {HTMLSelectElement} select @param {any[][]} choices each a value and its text */
+export function fillSelect(select, choices, value) {
+  if (select.dataset.choices !== String(choices))
+    select.replaceChildren(...choices.map(([key, text]) => make("option", { value: key }, text)));
+  select.dataset.choices = String(choices);
+  if (select.value !== String(value)) select.value = String(value);
+}
+
 /** @param {string | null} message */
 export function showAlert(message) {
   const alert = $("#alert");
@@ -88,6 +96,8 @@ const TIMES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyl
 export const stem = (name) => name.replace(/\.[a-z0-9]{2,8}$/i, "");
 /** @param {number} count */
 export const formatCount = (count) => COUNTS.format(count);
+/** @param {number} size */
+export const formatSize = (size) => size.toLocaleString("en", { maximumSignificantDigits: 3 });
 /** @param {number} time */
 export const formatTime = (time) => TIMES.format(time);
 /** @param {number} many @param {string} noun */

@@ -1,16 +1,18 @@
 // The photo with its boxes, dots and overlays, and the toolbar above it.
 
 import { highestOf, overlayOf } from "../editor/density.js";
+import { ERASER, outlineOf, shownDetection } from "../editor/dot-tools.js";
 import { addGestures, grabPixels } from "../editor/gestures.js";
 import { addKeyboard } from "../editor/keyboard.js";
 import { borderShapes, marksOf } from "../editor/marks.js";
-import { beginStroke, boxAt, deleteSelectedBox, ERASER, shownDetection, TOOLS } from "../editor/tools.js";
+import { beginStroke, boxAt, deleteSelectedBox, TOOLS } from "../editor/tools.js";
 import { fitPhoto, Viewport } from "../editor/viewport.js";
 import { config, dotMethod } from "../model/config.js";
-import { entryOf, lenderOf, regionOf } from "../model/job.js";
+import { coverOf, entryOf, lenderOf } from "../model/job.js";
+import { isFiltered, measureOf } from "../model/measures.js";
 import { photo, redo, state, subscribe, undo, update } from "../model/store.js";
 import { densityOf, objectSize, tallyOf } from "../model/tally.js";
-import { activity } from "../network/counter.js";
+import { counting } from "../network/counter.js";
 import { $, formatCount, make, markChoice, onChoice, setText } from "./dom.js";
 
 const LAYER_NAMES = { raw_density: "Before the threshold", density: "After the threshold" };
@@ -22,15 +24,37 @@ export const shownLayer = () => (state.layer === "dots" && !showsDots() ? "densi
 
 /** @param {Detection} detection */
 export const densityScale = (detection) => ({
-  highest: highestOf(detection, regionOf(state.job, photo())),
+  highest: highestOf(detection, coverOf(state.job, photo())),
   power: 1,
 });
 
 /** Those of a first count that is under way, part by part. */
 function earlyDots() {
   const points =
-    activity.running?.id === state.current && !activity.running.panel ? activity.running.points : [];
+    counting.running?.id === state.current && !counting.running.panel ? counting.running.points : [];
   return points.map((at) => ({ at, label: 0, confidence: 1, source: "found" }));
+}
+
+/** Grey for those that are left out or unmeasured. @param {Entry} entry @param {Tally | null} tally */
+function outlinesOf(entry, tally) {
+  if (!tally || !state.showsOutlines || !(state.measuring || isFiltered(state.job))) return [];
+  const counted = new Set(tally.dots);
+  const isMeasured = (dot) => counted.has(dot) && measureOf(state.job, entry, dot, "area") !== null;
+  return tally.unfiltered
+    .map((dot) => ({
+      polygon: outlineOf(entry, dot),
+      colour: isMeasured(dot) ? config.classColours[dot.label] : "#9ca3af",
+    }))
+    .filter(({ polygon }) => polygon);
+}
+
+/** Around the dots that followed the last correction, and those of the bar that is pointed at. */
+function ringsNow() {
+  const { added = [], removed = [], reclassed = [] } = state.followed ?? {};
+  return [
+    { dots: removed, colour: config.negativeColour },
+    { dots: [...added, ...reclassed, ...(state.pointed?.dots ?? [])], colour: "#fff" },
+  ];
 }
 
 /** @param {string} layer */
@@ -41,22 +65,35 @@ function sceneOf(layer) {
   const shapes = (scale) => marksOf(job, entry, scale);
   if (layer === "dots") {
     const [detection, faded] = [shownDetection(photo()), !photo().detections[dotMethod()]];
-    const dots = faded && earlyDots().length ? earlyDots() : tallyOf(job, entry, detection ?? null)?.dots;
-    return { shapes, dots: dots ?? [], objectSize: objectSize(entry, detection), faded };
+    const tally = tallyOf(job, entry, detection ?? null);
+    const dots = (faded && earlyDots().length ? earlyDots() : tally?.dots) ?? [];
+    return {
+      shapes,
+      dots,
+      objectSize: objectSize(entry, detection),
+      faded,
+      outlines: outlinesOf(entry, tally),
+      rings: ringsNow(),
+    };
   }
-  const [detection, region] = [entry.detections[state.settings.method], regionOf(state.job, photo())];
+  const [detection, covers] = [entry.detections[state.settings.method], coverOf(state.job, photo())];
   if (!detection) return { shapes };
   return {
     shapes: (scale) => [...borderShapes(entry, detection), ...shapes(scale)],
-    tag: `${LAYER_NAMES[layer]}: ${formatCount(densityOf(detection, layer, region).sum)}`,
-    overlay: overlayOf(detection, layer, region, densityScale(detection)),
+    tag: `${LAYER_NAMES[layer]}: ${formatCount(densityOf(detection, layer, covers).sum)}`,
+    overlay: overlayOf(detection, layer, covers, densityScale(detection)),
   };
 }
 
 /** @param {string} tool */
 function chooseTool(tool) {
   if (TOOLS[tool].needsDots && !showsDots()) return;
-  update({ tool, corners: [], tip: "", layer: tool === "dot" || tool === "erase" ? "dots" : state.layer });
+  update({
+    tool,
+    corners: [],
+    tip: "",
+    layer: ["dot", "erase", "class"].includes(tool) ? "dots" : state.layer,
+  });
 }
 
 function hint() {
@@ -129,6 +166,7 @@ export function startEditor() {
     if (shown !== key) fitPhoto();
     shown = key;
     if (TOOLS[state.tool].needsDots && !showsDots()) chooseTool("box");
+    $("[data-tool=class]").hidden = !showsDots() || state.job.classes.length < 2;
     markChoice("#tools", "tool", state.tool);
     setText("#hint", hint());
     $("#hint").classList.toggle("tip", Boolean(state.tip));

@@ -1,53 +1,63 @@
 // Files of the shown photo, and of the whole job.
 
 import { countedPhotos, isMany, narrowedTo } from "../model/job.js";
-import { photo, state, subscribe } from "../model/store.js";
+import { isFiltered } from "../model/measures.js";
+import { photo, state, subscribe, update } from "../model/store.js";
 import { tallyOf } from "../model/tally.js";
 import { failureOf } from "../network/counter.js";
+import { fetchOutlines, lacksOutlines } from "../network/outliner.js";
 import { packProject } from "../network/projects.js";
-import { post, postAbout } from "../network/server.js";
+import { onlyDots, post, postAbout } from "../network/server.js";
 import { downloadZip } from "../vendor/client-zip.js";
-import { $, all, attempt, download, stem } from "./dom.js";
+import { $, all, attempt, download, setText, stem } from "./dom.js";
 
-const NO_DENSITY = { rows: 1, columns: 1, values: "AAAAAA==" };
+const NEED_DOTS = ["json", "geojson", "roi.zip", "tif"];
 
-/** All that a table needs: each photo's dots or estimate, or why it has none. @param {Job} job */
-function forTables(job) {
-  const light = ([method, one]) => [
-    method,
-    one.objects ? { ...one, density: NO_DENSITY, raw_density: NO_DENSITY } : one,
-  ];
-  const photos = job.photos.map((entry) => ({
-    ...entry,
-    panels: [],
-    error: failureOf(entry) ?? null,
-    detections: Object.fromEntries(Object.entries(entry.detections).map(light)),
-  }));
-  return { record: { ...job, photos } };
+/** Each photo's dots or estimate, or why it has none. @param {Job} job @param {boolean} measured */
+async function forTables(job, measured, files = state.work.files) {
+  const photos = [];
+  for (const entry of job.photos) {
+    const needsOutlines = measured || isFiltered(job);
+    if (needsOutlines && lacksOutlines(job, entry))
+      setText("#export-progress", `Measuring photo ${photos.length + 1} of ${job.photos.length}…`);
+    const { outlines } =
+      needsOutlines && lacksOutlines(job, entry) ? await fetchOutlines(job, entry, files) : entry;
+    photos.push({
+      ...onlyDots(entry, false),
+      outlines: needsOutlines ? outlines : null,
+      error: failureOf(entry) ?? null,
+    });
+  }
+  return { record: { ...job, lesson: null, photos } };
 }
 
 /** @param {Job} job @param {Entry} entry @param {string} ending */
 const exportPhoto = (job, entry, ending, files = state.work.files) =>
   postAbout(narrowedTo(job, { ...entry, panels: [] }), "export", { ending }, files);
 
-/** @param {Job} job @param {Map<string, Blob>} files */
-async function* markedPhotos(job, files) {
-  for (const entry of countedPhotos(job).filter((one) => tallyOf(job, one)))
-    yield { name: `${entry.name}.jpg`, input: await exportPhoto(job, entry, "jpg", files) };
+/** @param {Job} job @param {string} ending */
+async function* eachPhoto(job, ending, files = state.work.files) {
+  const entries = countedPhotos(job).filter((one) => tallyOf(job, one));
+  for (const [index, entry] of entries.entries()) {
+    setText("#export-progress", `Exporting photo ${index + 1} of ${entries.length}…`);
+    yield { name: `${entry.name}.${ending}`, input: await exportPhoto(job, entry, ending, files) };
+  }
 }
 
-export async function saveProject() {
+async function saveProject() {
   const { job, work } = state;
   download(await packProject(job, work.files), `${stem(job.name)}.counting`);
 }
 
-/** Each gives the file and the end of its name. @type {Record<string, (job: Job) => Promise<[Blob, string]>>} */
-const JOB_EXPORTS = {
-  table: async (job) => [await post("table", { job: forTables(job) }), "counts.csv"],
-  csv: async (job) => [await post("export", { job: forTables(job), ending: "csv" }), "dots.csv"],
-  json: async (job) => [await post("export", { job: forTables(job), ending: "json" }), "coco.json"],
-  zip: async (job) => [await downloadZip(markedPhotos(job, state.work.files)).blob(), "marked.zip"],
-};
+/** @param {string} ending "table" for a row for each photo */
+async function saveJob(ending) {
+  const { job } = state;
+  const save = (file, suffix) => download(file, `${stem(job.name)}-${suffix}`);
+  if (ending === "table") save(await post("table", { job: await forTables(job, false) }), "counts.csv");
+  else if (["csv", "xlsx", "json"].includes(ending))
+    save(await post("export", { job: await forTables(job, true), ending }), `counted.${ending}`);
+  else save(await downloadZip(eachPhoto(job, ending)).blob(), `counted.${ending}.zip`);
+}
 
 async function savePhoto(ending) {
   const [{ job, work }, entry] = [state, photo()];
@@ -57,23 +67,25 @@ async function savePhoto(ending) {
 }
 
 export function startExports() {
-  for (const button of all("[data-export]")) button.onclick = attempt(() => savePhoto(button.dataset.export));
-  for (const button of all("[data-export-job]")) {
-    button.onclick = attempt(async () => {
-      const { job } = state;
-      const [file, ending] = await JOB_EXPORTS[button.dataset.exportJob](job);
-      download(file, `${stem(job.name)}-${ending}`);
-    });
-  }
-  for (const button of all("[data-saves-project]")) button.onclick = attempt(saveProject);
+  const saving = (save, ending) => attempt(() => save(ending).finally(() => setText("#export-progress", "")));
+  const isForAll = () => isMany(state.job) && $("#export-all").checked;
+  const save = (ending) =>
+    !isForAll() ? savePhoto(ending) : ending === "counting" ? saveProject() : saveJob(ending);
+  for (const button of all("[data-export]")) button.onclick = saving(save, button.dataset.export);
+  for (const button of all("[data-saves-table]")) button.onclick = saving(saveJob, "table");
+  $("#banner button").onclick = attempt(saveProject);
+  $("#export-scope").onchange = () => update();
   subscribe(() => {
-    if (!state.job) return;
-    const tally = tallyOf(state.job, photo());
-    const needs = { counting: true, json: tally?.dots };
+    if (!$("#export-dialog").open) return;
+    const tallies = (isForAll() ? countedPhotos(state.job) : [photo()])
+      .map((entry) => tallyOf(state.job, entry))
+      .filter(Boolean);
     for (const button of all("[data-export]")) {
       const ending = button.dataset.export;
-      button.disabled = !(ending in needs ? needs[ending] : tally);
+      const isPossible = tallies.length && (!NEED_DOTS.includes(ending) || tallies.every(({ dots }) => dots));
+      button.disabled = ending !== "counting" && !isPossible;
     }
-    $("#job-exports").hidden = $("#photo-exports-title").hidden = !isMany(state.job);
+    $("#export-scope").hidden = !isMany(state.job);
+    $("#export-dialog [data-saves-table]").hidden = !isForAll();
   });
 }

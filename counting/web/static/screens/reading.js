@@ -5,7 +5,7 @@ import { withFrames } from "../model/edits.js";
 import { entryOf, lenderOf, withEntry } from "../model/job.js";
 import { edit, photo, state, subscribe, update } from "../model/store.js";
 import { inputsOf, postAbout, Refusal } from "../network/server.js";
-import { $, attempt, make, setText } from "./dom.js";
+import { $, attempt, fillSelect, setText } from "./dom.js";
 
 /** The file is read that way first, so that a choice that it refuses changes nothing. */
 async function choose(changes) {
@@ -24,14 +24,6 @@ function addFrames() {
   edit(withFrames(state.job, photo()));
 }
 
-/** @param {HTMLSelectElement} select @param {[string | number, string][]} choices */
-function fill(select, choices, value) {
-  if (select.dataset.choices !== String(choices))
-    select.replaceChildren(...choices.map(([key, text]) => make("option", { value: key }, text)));
-  select.dataset.choices = String(choices);
-  select.value = String(value);
-}
-
 function draw() {
   const { facts, reading, file } = photo();
   const { channels, frames, frame_kind: kind } = facts;
@@ -42,19 +34,13 @@ function draw() {
     typeof asked === "string"
       ? channels.findIndex((name) => name.toLowerCase() === asked.toLowerCase()) + 1
       : asked;
-  fill(
+  fillSelect(
     $("#channel"),
-    [
-      ["", "All together"],
-      ...channels.map((name, index) => /** @type {[number, string]} */ ([index + 1, name])),
-    ],
+    [["", "All together"], ...channels.map((name, index) => [index + 1, name])],
     number || "",
   );
-  const each = Array.from(
-    { length: frames },
-    (_, index) => /** @type {[number, string]} */ ([index + 1, `${kind} ${index + 1}`]),
-  );
-  fill(
+  const each = Array.from({ length: frames }, (_, index) => [index + 1, `${kind} ${index + 1}`]);
+  fillSelect(
     $("#frame"),
     [["max", `Brightest of all ${frames}`], ...each],
     reading.frame ?? (kind === "slice" ? "max" : 1),

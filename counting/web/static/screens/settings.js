@@ -1,7 +1,7 @@
 // The method and its settings, and which layer is shown.
 
 import { config, honours } from "../model/config.js";
-import { regionOf } from "../model/job.js";
+import { coverOf } from "../model/job.js";
 import { changeSettings, photo, state, subscribe, update } from "../model/store.js";
 import { densityOf } from "../model/tally.js";
 import { expectedSeconds } from "../network/counter.js";
@@ -43,7 +43,7 @@ function drawLayers() {
   $("#contrast").value = state.contrast;
   $("#density-controls").hidden = !detection || shownLayer() === "dots";
   if ($("#density-controls").hidden) return;
-  const sum = (layer) => formatCount(densityOf(detection, layer, regionOf(state.job, photo())).sum);
+  const sum = (layer) => formatCount(densityOf(detection, layer, coverOf(state.job, photo())).sum);
   setText("#sums", `Density sums to ${sum("raw_density")} before the threshold, ${sum("density")} after.`);
   drawScale($("#scale"), densityScale(detection));
   $("#opacity").value = state.opacity;

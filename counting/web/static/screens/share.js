@@ -2,6 +2,7 @@
 
 import { config } from "../model/config.js";
 import { isMany, narrowedTo } from "../model/job.js";
+import { isFiltered } from "../model/measures.js";
 import { photo, state } from "../model/store.js";
 import { totalOf } from "../model/tally.js";
 import { unpackProject } from "../network/projects.js";
@@ -18,7 +19,9 @@ const linkTo = (query) => `${location.origin}${location.pathname}?${new URLSearc
 function exampleLink() {
   const [{ work, job }, entry] = [state, photo()];
   const example = config.examples.find((one) => one.name === work.example);
-  if (!example || job.region || job.photos.length > 1 || entry.corrections.length || entry.panels.length)
+  const isMarked =
+    job.region || Object.keys(job.regions).length || isFiltered(job) || job.measuring.pixel_size;
+  if (!example || isMarked || job.photos.length > 1 || entry.corrections.length || entry.panels.length)
     return null;
   const drawn = (boxes, classes) => JSON.stringify([boxes.map(({ box, label }) => [box, label]), classes]);
   const same =

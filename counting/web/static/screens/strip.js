@@ -2,10 +2,18 @@
 
 import { dotMethod } from "../model/config.js";
 import { withOwnSettings, withoutPhoto } from "../model/edits.js";
-import { canCount, countedPhotos, entryOf, hasBoxes, hasOwnSettings } from "../model/job.js";
+import {
+  canCount,
+  countedPhotos,
+  entryOf,
+  hasBoxes,
+  hasOwnSettings,
+  regionOf,
+  withEntry,
+} from "../model/job.js";
 import { edit, editPhoto, photo, show, state, subscribe, update } from "../model/store.js";
 import { tallyOf, totalOf } from "../model/tally.js";
-import { activity, failureOf, retry } from "../network/counter.js";
+import { activity, counting, failureOf, retry } from "../network/counter.js";
 import { previewOf, thumbnailOf } from "../network/previews.js";
 import { $, formatCount, keepChildren, make, plural, setText } from "./dom.js";
 
@@ -32,10 +40,11 @@ export function drawThumbnail(frame, entry) {
 export function stateOf(entry) {
   if (entry.only_lends) return "Examples only";
   if (entry.checked) return "Checked";
-  if (tallyOf(state.job, entry))
-    return entry.corrections.length ? "Corrected" : hasBoxes(entry) ? "Has boxes" : "Counted";
+  const tally = tallyOf(state.job, entry);
+  if (tally?.dots && tally.reliability === "low") return "Unsure";
+  if (tally) return entry.corrections.length ? "Corrected" : hasBoxes(entry) ? "Has boxes" : "Counted";
   if (failureOf(entry)) return "Failed";
-  if (activity.running?.id === entry.id) return "Counting…";
+  if (counting.running?.id === entry.id) return "Counting…";
   return canCount(state.job, entry, dotMethod()) ? "Waiting" : "Needs a box";
 }
 
@@ -97,6 +106,7 @@ function drawShown() {
   const [{ job }, entry] = [state, photo()];
   setText("#photo-name", entry.name);
   Object.assign($("#checked"), { checked: entry.checked, disabled: !entry.detections[dotMethod()] });
+  setText("#checked + span", `I have checked this ${regionOf(job, entry) ? "region" : "photo"}`);
   $("#own-settings").checked = hasOwnSettings(entry);
   $("#lend").hidden = !hasBoxes(entry) || job.lender === entry.id;
   $("#include").hidden = !entry.only_lends;
@@ -115,7 +125,10 @@ function removePhoto() {
 }
 
 export function startStrip() {
-  $("#checked").onchange = ({ target }) => editPhoto({ checked: target.checked });
+  $("#checked").onchange = ({ target }) => {
+    const job = withEntry(state.job, state.current, { checked: target.checked });
+    edit(job.photos.some(({ checked }) => checked) ? job : { ...job, lesson: null });
+  };
   $("#own-settings").onchange = ({ target }) => edit(withOwnSettings(state.job, photo(), target.checked));
   $("#lend").onclick = () => edit({ ...state.job, lender: state.current });
   $("#include").onclick = () => editPhoto({ only_lends: false });
@@ -126,10 +139,12 @@ export function startStrip() {
     update();
   };
   subscribe(() => {
-    $("#strip").hidden = $("#photo-section").hidden = state.welcome || state.job.photos.length < 2;
-    if ($("#strip").hidden || state.draft) return;
+    const many = !state.welcome && state.job.photos.length > 1;
+    $("#strip").hidden = $("#among-many").hidden = !many;
+    $("#photo-section").hidden = !many && (state.welcome || !regionOf(state.job, photo()));
+    if (!$("#photo-section").hidden) drawShown();
+    if (!many || state.draft) return;
     drawCards();
     drawTotal();
-    drawShown();
   });
 }

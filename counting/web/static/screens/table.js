@@ -1,12 +1,14 @@
 // The job's photos as a table that sorts and totals them.
 
-import { countedPhotos, entryOf } from "../model/job.js";
+import { countedPhotos, entryOf, methodOf, regionsOf } from "../model/job.js";
 import { show, state, subscribe, update } from "../model/store.js";
-import { tallyOf } from "../model/tally.js";
+import { countIn, tallyOf } from "../model/tally.js";
 import { failureOf } from "../network/counter.js";
 import { $, formatCount, keepChildren, make, setText } from "./dom.js";
+import { TRUST } from "./learning.js";
 import { drawThumbnail, makeThumbnail, stateOf } from "./strip.js";
 
+const MOST_REGIONS = 12; // exports have them all
 const order = { title: "", descending: false };
 const names = new Intl.Collator(undefined, { numeric: true });
 
@@ -16,7 +18,16 @@ function notesOf(entry) {
   return [tallyOf(state.job, entry) ? "" : failureOf(entry), ...new Set(notes)].filter(Boolean).join(" ");
 }
 
-/** @returns {{title: string, read: (entry: Entry) => any, isNumber?: boolean}[]} */
+/** @param {Entry} entry @param {string} name */
+function countInRegion(entry, name) {
+  const [detection, polygon] = [
+    entry.detections[methodOf(state.job, entry)],
+    regionsOf(state.job, entry)[name],
+  ];
+  return detection && polygon && countIn(state.job, entry, detection, polygon);
+}
+
+/** @returns {{title: string, read: (entry: Entry) => any, isNumber?: boolean, rank?: (entry: Entry) => number}[]} */
 function columns() {
   const { job } = state;
   const classes = job.classes.length > 1 ? job.classes : [];
@@ -28,6 +39,18 @@ function columns() {
       read: (entry) => tallyOf(job, entry)?.counts[label],
       isNumber: true,
     })),
+    ...Object.entries(job.regions)
+      .slice(0, MOST_REGIONS)
+      .map(([name]) => ({
+        title: `In ${name}`,
+        read: (entry) => countInRegion(entry, name),
+        isNumber: true,
+      })),
+    {
+      title: "Trust",
+      read: (entry) => TRUST[tallyOf(job, entry)?.reliability],
+      rank: (entry) => Object.keys(TRUST).indexOf(tallyOf(job, entry)?.reliability),
+    },
     { title: "State", read: stateOf },
     { title: "Notes", read: notesOf },
   ];
@@ -59,8 +82,9 @@ function draw() {
   const [shown, entries] = [columns(), countedPhotos(state.job)];
   const sorting = shown.find(({ title }) => title === order.title);
   if (sorting) {
-    const compare = sorting.isNumber ? (a, b) => (a ?? -1) - (b ?? -1) : names.compare;
-    entries.sort((a, b) => compare(sorting.read(a), sorting.read(b)) * (order.descending ? -1 : 1));
+    const compare = sorting.isNumber || sorting.rank ? (a, b) => (a ?? -1) - (b ?? -1) : names.compare;
+    const key = sorting.rank ?? sorting.read;
+    entries.sort((a, b) => compare(key(a), key(b)) * (order.descending ? -1 : 1));
   }
   const fill = (row, values) => {
     while (row.cells.length > values.length) row.deleteCell(-1);

@@ -38,7 +38,9 @@ async function joined(id, name, items, examples) {
     );
     if (only_lends || items.length === 1) settings = job.settings;
     const usual = !job.region && job.settings.sensitivity === settings.sensitivity;
-    const own = usual ? entry.own : { region: job.region ?? "whole", sensitivity: job.settings.sensitivity };
+    const own = usual
+      ? entry.own
+      : { ...entry.own, region: job.region ?? "whole", sensitivity: job.settings.sensitivity };
     return photos.push({ ...entry, id: key, file: key, own, only_lends });
   };
   if (examples) await add({ blob: examples.photo.blob, doc: examples.doc, name }, "examples", true);

@@ -1,0 +1,1 @@
+"""Outline the object under each dot, with a small network that runs on the CPU."""
