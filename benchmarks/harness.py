@@ -142,6 +142,6 @@ class Visitor:
 
     def export(self, ending: str, folder: Path) -> Path:
         self.press("Export")
-        path = self.download(f"[data-export={ending}]", folder)
+        path = self.download(f"[data-export='{ending}']", folder)
         self.page.keyboard.press("Escape")
         return path

@@ -32,13 +32,19 @@ def load_sam() -> Masker:
 
     @torch.inference_mode()
     def masks_at(pixels: np.ndarray, points: np.ndarray, side: float) -> list[np.ndarray]:
-        given = processor(images=pixels, input_points=[points[:, None].tolist()], return_tensors="pt")
+        given = processor(
+            images=pixels, input_points=[points[:, None].tolist()], return_tensors="pt"
+        )
         seen, masks = model.get_image_embeddings(given["pixel_values"]), []
         for batch in given["input_points"].split(SAM_BATCH, 1):
-            logits = model(image_embeddings=seen, input_points=batch, multimask_output=True).pred_masks
+            logits = model(
+                image_embeddings=seen, input_points=batch, multimask_output=True
+            ).pred_masks
             for three in processor.post_process_masks(logits, given["original_sizes"])[0].numpy():
                 areas = three.sum((1, 2)).clip(1)
-                masks.append(np.packbits(three[np.abs(np.log(areas / side**2 * 4 / np.pi)).argmin()]))
+                masks.append(
+                    np.packbits(three[np.abs(np.log(areas / side**2 * 4 / np.pi)).argmin()])
+                )
         return masks
 
     return masks_at
@@ -51,14 +57,22 @@ def accuracy(folder: Path) -> None:
             continue
         result = counting.count(sample.path, sample.boxes[:3])
         ours, size = label_mask(result.outlines, result.size), result.count + 1
-        shared = np.bincount((truth * size + ours).ravel(), minlength=(len(sample.points) + 1) * size).reshape(-1, size)
-        for dot, label in match_points(result.points, sample.points, typical_side(sample.boxes[:3]) / 2) + 1:
+        shared = np.bincount(
+            (truth * size + ours).ravel(), minlength=(len(sample.points) + 1) * size
+        ).reshape(-1, size)
+        for dot, label in (
+            match_points(result.points, sample.points, typical_side(sample.boxes[:3]) / 2) + 1
+        ):
             both, true_area = shared[label, dot], max(shared[label].sum(), 1)
             diameter = np.sqrt(shapely.Polygon(result.outlines[dot - 1]).area / true_area)
-            scores[sample.group].append((both / (true_area + shared[:, dot].sum() - both), abs(diameter - 1)))
+            scores[sample.group].append(
+                (both / (true_area + shared[:, dot].sum() - both), abs(diameter - 1))
+            )
     for group, pairs in scores.items():
         overlaps, errors = np.transpose(pairs)
-        print(f"{group}: {len(pairs)} objects, IoU {overlaps.mean():.3f}, diameter off by {np.median(errors):.1%}")
+        print(
+            f"{group}: {len(pairs)} objects, IoU {overlaps.mean():.3f}, diameter off by {np.median(errors):.1%}"
+        )
 
 
 def speed(sam: Masker | None) -> None:
@@ -69,7 +83,9 @@ def speed(sam: Masker | None) -> None:
     if sam:
         began = time.perf_counter()
         sam(picture.pixels, result.points, 32)
-        print(f"SAM: {(theirs := time.perf_counter() - began):.0f} s, {theirs / ours:.0f} times as long")
+        print(
+            f"SAM: {(theirs := time.perf_counter() - began):.0f} s, {theirs / ours:.0f} times as long"
+        )
 
 
 if __name__ == "__main__":

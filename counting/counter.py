@@ -3,12 +3,10 @@
 from functools import cache
 from typing import Any
 
-from counting.core.detection import Detection
-from counting.core.options import Options, parse_options
-from counting.core.photo import Photo
-from counting.core.progress import Preview, Progress, no_progress
+from counting.core.options import parse_options
+from counting.core.progress import Progress, no_progress
 from counting.core.record import Entry
-from counting.engine.runtime import Runtime
+from counting.engine.runtime import Caller, Runtime
 from counting.io.contents import JobContents
 from counting.io.images import PhotoSource, load_photo
 from counting.learning.clicks import with_learning
@@ -39,20 +37,19 @@ class Counter:
         asked = parse_options(boxes=boxes, **options)
         photo = load_photo(image, asked.reading)
         asked = asked.within(photo.size)
-        return Result.of(photo, asked, self._detect(photo, asked, progress))
+        return Result.of(photo, asked, self.runtime.run(detect, photo, asked, Caller(progress)))
 
     def count_entry(
         self,
         job: JobContents,
         entry: Entry,
         method: str,
-        progress: Progress = no_progress,
-        preview: Preview | None = None,
+        caller: Caller | None = None,
         **more: Any,
     ) -> Entry:
         """A job's photo with a fresh detection by `method`. Its corrections stay."""
-        photo, options = job.photo(entry), job.options(entry, method, **more)
-        detection = self._detect(photo, options.within(photo.size), progress, preview)
+        photo, options = job.question(entry, method, **more)
+        detection = self.runtime.run(detect, photo, options, caller or Caller())
         if options.spec.tells_kinds_apart and not options.find_examples:  # some have no boxes yet
             detection = detection.relabelled(
                 [job.record.classes.index(one) for one in options.class_names]
@@ -61,11 +58,6 @@ class Counter:
         detections = entry.detections | {method: detection}
         entry = entry.changed(size=photo.size, facts=facts, detections=detections, error=None)
         return with_learning(job.record, entry) if options.spec.gives_dots else entry
-
-    def _detect(
-        self, photo: Photo, options: Options, progress: Progress, preview: Preview | None = None
-    ) -> Detection:
-        return self.runtime.run(detect, photo, options, progress, preview)
 
 
 @cache

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from counting.core.errors import InputError
+from counting.core.limits import MAX_OUTLINED
 from counting.core.record import Entry
 from counting.core.tally import Tally
 from counting.io.contents import JobContents
@@ -12,6 +14,10 @@ def with_outlines(job: JobContents, entry: Entry) -> Entry:
     tally = Tally(job.record, entry)
     if not tally.is_counted or not tally.lacks_outlines or tally.unfiltered is None:
         return entry
+    if len(tally.unfiltered) > MAX_OUTLINED:
+        raise InputError(
+            f"{entry.name} has over {MAX_OUTLINED:,} objects, the limit for measuring. Use a region."
+        )
     from counting.methods.outlines.measuring import outline  # torch is slow to import
 
     return entry.changed(outlines=outline(job.photo(entry), entry, tally.unfiltered))

@@ -3,6 +3,9 @@
 import csv
 import io
 import json
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -57,3 +60,13 @@ def trays(folder, counts=(9, 12, 15), name="tray {}.png"):
     """Saved photos of so many seeds, with their pictures."""
     scenes = [pictures.scatter((360, 300), many, 44, random_seed=many) for many in counts]
     return [saved(scene, folder / name.format(n)) for n, scene in enumerate(scenes)], scenes
+
+
+@contextmanager
+def standing_in(handler):
+    """A local server, with its address as `url`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()

@@ -19,6 +19,7 @@ def test_corrections_overrule_the_object_at_their_place(counter, coins, coin_res
         added=[(20, 20), second + 5],
         removed=[first + 6, (130, 90)],
         moved=[(*third, 200, 90)],
+        learn=False,
     )
     assert result.count == len(result.points) == 24
     assert [one.kind for one in result.entry.corrections] == ["rejected", "moved", "added", "added"]
@@ -31,7 +32,7 @@ def test_corrections_overrule_the_object_at_their_place(counter, coins, coin_res
 def test_an_added_dot_may_name_its_class(counter, two_colours):
     classes = {"red": two_colours.examples(0), "yellow": two_colours.examples(1)}
     result = counter.count(
-        two_colours.pixels, classes=classes, added=[(*two_colours.points[0], "yellow")]
+        two_colours.pixels, classes=classes, added=[(*two_colours.points[0], "yellow")], learn=False
     )
     assert result.counts == {"red": 19, "yellow": 21}
     for added, cause in [((5, 5, "blue"), "no class 'blue'"), ((5, 999), "lies outside")]:
@@ -41,14 +42,20 @@ def test_an_added_dot_may_name_its_class(counter, two_colours):
 
 def test_a_corrected_project_is_exported_without_a_recount(command, coins, tmp_path, monkeypatch):
     project = tmp_path / "work.counting"
-    assert command("count", coins, *COIN_ARGUMENTS, "--add=20,20", "--save", project)[1].startswith(
-        "coins.png: 25"
-    )
+    assert command("count", coins, *COIN_ARGUMENTS, "--add=20,20", "--no-learn", "--save", project)[
+        1
+    ].startswith("coins.png: 25")
     monkeypatch.delattr("counting.engine.runtime.Runtime.run")
     assert (
-        command("count", project, "--remove=44,125", "--add=130,90", "--save", tmp_path / "x.csv")[
-            0
-        ]
+        command(
+            "count",
+            project,
+            "--remove=44,125",
+            "--add=130,90",
+            "--no-learn",
+            "--save",
+            tmp_path / "x.csv",
+        )[0]
         == 0
     )
     assert [row["kind"] for row in rows_of(tmp_path / "x.csv")] == [

@@ -15,8 +15,8 @@ from torch import Tensor
 
 from counting.backbones.positions import Positions
 from counting.backbones.quantised import quantise
-from counting.core.backbones import find_backbone
-from counting.io.downloads import fetch
+from counting.io.downloads import fetch_backbone
+from counting.io.files import file_stamp
 
 if TYPE_CHECKING:
     from counting.backbones.timm_model import BackboneModel
@@ -65,20 +65,29 @@ def ranges_file(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.ranges.safetensors")
 
 
+def _sizes(folder: Path) -> str:
+    names = "graph.xml", "graph.bin", "positions.safetensors"
+    return str([stamp and stamp[0] for stamp in (file_stamp(folder / name) for name in names)])
+
+
+def _is_complete(folder: Path) -> bool:
+    return (folder / "complete").exists() and (folder / "complete").read_text() == _sizes(folder)
+
+
 def open_graph(name: str, eight_bit: bool) -> tuple[Graph, Positions]:
     here = Path(__file__).parent
     sources = [here / "timm_model.py", *[here / "quantised.py", ranges_file(name)] * eight_bit]
-    origin = f"{fetch(*find_backbone(name).source).resolve()}{openvino.get_version()}".encode()
+    origin = f"{fetch_backbone(name).resolve()}{openvino.get_version()}".encode()
     digest = hashlib.sha256(b"".join([origin, *(path.read_bytes() for path in sources)]))
     folder = cached_assets_path("counting", name, digest.hexdigest()[:16])
-    if not (folder / "complete").exists():
+    if not _is_complete(folder):
         with FileLock(folder / "lock"):
-            if not (folder / "complete").exists():
+            if not _is_complete(folder):
                 from counting.backbones.timm_model import BackboneModel
 
                 model = BackboneModel(name).eval().requires_grad_(False)
                 if eight_bit:
                     quantise(model, load_file(ranges_file(name)))
                 save_graph(model, folder)
-                (folder / "complete").touch()
+                (folder / "complete").write_text(_sizes(folder))
     return load_graph(folder)

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 
 from counting.backbones.positions import Positions
 from counting.core.backbones import TAPS, find_backbone
-from counting.io.downloads import fetch
+from counting.io.downloads import fetch_backbone
 
 
 def build_model(name: str, pretrained: bool = True) -> Any:
     backbone = find_backbone(name)
-    path = fetch(*backbone.source) if pretrained else None
+    path = fetch_backbone(name) if pretrained else None
     if backbone.depth:
         return timm.create_model(
             backbone.repo.removeprefix("timm/"),
@@ -28,7 +28,7 @@ def build_model(name: str, pretrained: bool = True) -> Any:
         )
     model = timm.create_model("resnet50", features_only=True, out_indices=(2,))
     if path:
-        load_transformers_resnet(model, torch.load(path, map_location="cpu", weights_only=True))
+        load_transformers_resnet(model, timm.models.load_state_dict(str(path)))
     return model
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from counting.cli.options import BACKBONE_HELP, PATH, CountingCommand, protect
+from counting.cli.options import BACKBONE_HELP, PATH, CountingCommand, device_option, protect
 from counting.core.backbones import DEFAULT_BACKBONE
 from counting.core.errors import InputError
 from counting.core.methods import METHODS
@@ -45,6 +45,7 @@ VARIED = next(name for name, method in METHODS.items() if "k" in method.options)
     help="The figure: .png, .jpg, .pdf or .svg.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each panel.")
+@device_option
 def compare(
     source: Path,
     boxes: Any,
@@ -58,6 +59,7 @@ def compare(
     before_threshold: bool,
     save: Path,
     as_json: bool,
+    device: str | None,
 ) -> int:
     """Compare methods, backbones and levels on one photo."""
     from counting.core.options import parse_options
@@ -74,7 +76,7 @@ def compare(
     protect([source], save)
     choices = comparing.combinations(methods, backbones or [DEFAULT_BACKBONE], levels or [1])
     photo, panels = load_photo(source, parse_options(channel=channel, frame=frame).reading), []
-    for panel in comparing.compare(Counter(), photo, boxes, choices, region, true_count):
+    for panel in comparing.compare(Counter(device), photo, boxes, choices, region, true_count):
         panels.append(panel)
         settings, error = panel.record.settings, panel.entry.error
         if as_json:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from counting.cli.options import PATH, CountingCommand, protect
+from counting.cli.options import PATH, CountingCommand, device_option, protect
 from counting.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _make_counter() -> "Counter":
     from counting.counter import Counter
     from counting.engine.runtime import Runtime
 
-    return Counter(runtime=Runtime(feature_bytes=100_000_000))
+    return Counter(runtime=Runtime(click.get_current_context().params["device"], 100_000_000))
 
 
 def _export_project(
@@ -80,7 +80,7 @@ def _export_project(
         if len(job.results) != 1:
             raise InputError("--add, --remove and --move need a project of one counted photo.")
         corrected = job.results[0].corrected(
-            *(options[name] for name in CORRECTIONS), options["learn"] is not False
+            **{name: options[name] for name in CORRECTIONS}, learn=options["learn"] is not False
         )
         job = Job(corrected.record, job.files)
     for target in saves:
@@ -167,6 +167,7 @@ def _count_many(
     metavar="ENDING",
     help="What --out gets for each photo (default jpg). Repeat it.",
 )
+@device_option
 def count(
     sources: list[Path],
     examples: Path | None,
@@ -175,6 +176,7 @@ def count(
     saves: list[Path],
     out: Path | None,
     formats: list[str],
+    device: str | None,
     **options: Any,
 ) -> int:
     """Count the objects in photos, or export a project."""

@@ -4,24 +4,25 @@ from pathlib import Path
 
 import click
 
-from counting.cli.options import PATH
+from counting.cli.options import PATH, device_option
 
 
 @click.command()
 @click.option("--host", help="The address to listen on (default 127.0.0.1, or GRADIO_SERVER_NAME).")
 @click.option("--port", type=click.IntRange(1, 65535), help="Default 7860, or GRADIO_SERVER_PORT.")
-def serve(host: str | None, port: int | None) -> None:
+@device_option
+def serve(host: str | None, port: int | None, device: str | None) -> None:
     """Start the web app and its HTTP API."""
     from counting.web.app import serve
 
-    serve(host, port)
+    serve(host, port, device=device)
 
 
 @click.command()
 @click.argument("space", metavar="USER/NAME")
 @click.option(
     "--hardware",
-    help="Such as zero-a10g (ZeroGPU) or t4-small, which may cost money. By default, the free CPU.",
+    help="Such as cpu-basic, or t4-small, which is billed. By default a new Space gets ZeroGPU.",
 )
 @click.option("--private", is_flag=True, help="Only you and your organisation can open it.")
 @click.option(

@@ -13,6 +13,9 @@ from counting.core.limits import CIRCLE_CORNERS
 
 PATH = click.Path(path_type=Path)
 BACKBONE_HELP = f"One of: {', '.join(BACKBONES)}."
+device_option = click.option(
+    "--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps. By default, the best that there is."
+)
 
 
 def _numbers(text: str) -> list[float]:

@@ -7,10 +7,16 @@ from typing import Any
 
 import click
 
-from counting.cli.options import BACKBONE_HELP, PATH, CountingCommand
+from counting.cli.options import BACKBONE_HELP, PATH, CountingCommand, device_option
 from counting.core.methods import METHODS
 
 POSITIVE = click.IntRange(1)
+LEARNING_TITLES = {
+    "learning": "Error after each click, from none",
+    "alone": "The same without learning",
+    "sheets": "After each sheet of doubtful candidates",
+    "teach": "With borrowed boxes, before and after teaching",
+}
 OF_ONE_PHOTO = (
     "boxes",
     "classes",
@@ -32,20 +38,38 @@ OF_ONE_PHOTO = (
 @click.argument("folder", type=PATH)
 @click.option("--split", default="test", show_default=True)
 @click.option("--boxes", type=POSITIVE, help="Examples given for each photo (default 3).")
-@click.option("--seed", type=click.IntRange(0), default=0, help="Chooses CARPK's examples.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    help="Chooses CARPK's examples, and the simulated corrections.",
+)
+@click.option(
+    "--clicks",
+    type=POSITIVE,
+    help="Also correct so many mistakes in each photo, as a person would.",
+)
+@click.option(
+    "--teach",
+    type=POSITIVE,
+    help="Also learn from so many photos of each class, and count the rest.",
+)
+@device_option
 @click.option(
     "--out",
     type=PATH,
     help="The report's folder (default: a new one in runs/). Name it again to resume.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-def evaluate(folder: Path, out: Path | None, as_json: bool, **options: Any) -> None:
+def evaluate(
+    folder: Path, out: Path | None, as_json: bool, device: str | None, **options: Any
+) -> None:
     """Measure a method on FSC-147, CARPK or a folder of projects."""
     from counting.counter import Counter
     from counting.evaluation.run import evaluate
 
     out = out or Path("runs", time.strftime("evaluation-%Y%m%d-%H%M%S"))
-    summary = evaluate(Counter(), folder, out, **options)
+    summary = evaluate(Counter(device), folder, out, **options)
     if as_json:
         return click.echo(json.dumps(summary))
     for name, figures in summary["classes"].items() if len(summary["classes"]) > 1 else ():
@@ -53,6 +77,16 @@ def evaluate(folder: Path, out: Path | None, as_json: bool, **options: Any) -> N
     if len(summary["classes"]) > 1:
         means = summary["mean_of_classes"]
         click.echo(f"Mean of the classes: error {means['relative_error']:.1%}{_f1_in_words(means)}")
+    for level, figures in summary["reliability"].items():
+        click.echo(
+            f"Reliability {level}: {figures['photos']} photos, within 10% {figures['within_10_percent']:.0%}"
+        )
+    runs = summary.get("clicks", {}) | {"teach": summary.get("teach")}
+    for name, title in LEARNING_TITLES.items():
+        if runs.get(name):
+            click.echo(
+                f"{title}: {', '.join(f'{error:.1%}' for error in runs[name]['relative_error'])}"
+            )
     click.echo(f"{_in_words(summary)}. The report is in {out}.")
 
 

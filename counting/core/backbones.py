@@ -17,11 +17,6 @@ class Backbone:
     licence: str = "Apache-2.0"
 
     @property
-    def source(self) -> tuple[str, str]:
-        """The Hub repository and file that hold the weights."""
-        return self.repo, "model.safetensors" if self.depth else "pytorch_model.bin"
-
-    @property
     def megabytes(self) -> int:
         """Roughly, the download's size."""
         return round(4 * (12 * self.depth * self.width**2 or 23.5e6) / 1e7) * 10

@@ -132,7 +132,7 @@ class CorrectedDots:
     def answer(self, candidate: Objects, is_object: bool) -> "CorrectedDots":
         """Say whether one candidate, which may or may not be counted, is an object."""
         point = tuple(candidate.points[0].tolist())
-        own = next(iter(np.flatnonzero((self.dots.points == point).all(1))), None)
+        own = next(iter(np.flatnonzero((self.dots.points == point).all(1)).tolist()), None)
         kind: Kind = "added" if is_object else "rejected"
         mark = self._mark(kind, point, candidate.sides[0], int(candidate["label"][0]), own)
         return replace(self, corrections=[*self.corrections, mark])

@@ -15,3 +15,4 @@ MAX_PHOTOS = 1000  # in one job
 MAX_NAMED_REGIONS = 400
 MAX_OUTLINE_CORNERS = 2000
 CIRCLE_CORNERS = 64  # of the polygon that stands for a round region
+MAX_OUTLINED = 200_000  # objects in one photo

@@ -11,7 +11,7 @@ DOT_OPTIONS = ("sensitivity", "added", "removed", "moved", "learn", "exclude_edg
 class Method:
     title: str
     summary: str
-    module: str  # holds `identify` and `detect`, which methods/dispatch.py calls
+    module: str  # holds the functions that methods/dispatch.py calls
     options: tuple[str, ...]  # what it honours besides those that every method does
 
     @property

@@ -150,7 +150,8 @@ def _filters(filters: Any, _: str) -> dict[str, Limits]:
     for name, ends in filters.items():
         if name not in SHAPE_POWERS and not str(name).startswith(MEAN_PREFIX):
             raise InputError(
-                f"There is no measurement {name!r}. Choose one of: {', '.join(SHAPE_POWERS)}, {MEAN_PREFIX}CHANNEL."
+                f"There is no measurement {name!r}. "
+                f"Choose one of: {', '.join(SHAPE_POWERS)}, {MEAN_PREFIX}CHANNEL."
             )
         if (
             not isinstance(ends, list | tuple)

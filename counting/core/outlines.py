@@ -48,9 +48,7 @@ class Outlines(Model):
 
     @model_validator(mode="after")
     def _is_whole(self) -> "Outlines":
-        if any(
-            len(column) != len(self.points) for column in (self.polygons, *self.values.values())
-        ):
+        if {len(self.polygons), *map(len, self.values.values())} != {len(self.points)}:
             raise ValueError("the outlines' columns differ in length")
         if any(len(one) < 6 or len(one) % 2 for one in self.polygons):
             raise ValueError("an outline is not a polygon")
@@ -90,7 +88,7 @@ def tidy(
             shapes[row] = rest
     for row in np.flatnonzero(
         (shapely.get_type_id(shapes) != shapely.GeometryType.POLYGON) | shapely.is_empty(shapes)
-    ):
+    ).tolist():
         parts = [one for one in shapely.get_parts(shapely.get_parts(shapes[row])) if one.area]
         shapes[row] = (
             max(parts, key=lambda one: one.area) if parts else polygons[row].convex_hull.buffer(0.5)

@@ -193,7 +193,8 @@ class Tally:
         """Of the counted part of the photo or of a named region, in square units."""
         part = shapely.box(0, 0, *self.size)
         named = [self.regions[name]] if name is not None else list(self.regions.values())
-        for polygons in filter(None, ([self.region] if self.region else [], named)):
+        whole = [self.region] if self.region else []
+        for polygons in (one for one in (whole, named) if one):
             part = part.intersection(
                 shapely.union_all([shapely.make_valid(shapely.Polygon(one)) for one in polygons])
             )

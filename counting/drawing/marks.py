@@ -60,7 +60,7 @@ def draw_marks(pixels: np.ndarray, tally: Tally, layer: str | None = None) -> np
         colour = NEGATIVE_COLOUR if drawn.label is None else CLASS_COLOURS[drawn.label]
         cv2.rectangle(picture, corners[:2], corners[2:], _rgb(colour), line)
     for polygon in (*([tally.region] if tally.region else []), *tally.regions.values()):
-        corners = np.multiply(polygon, scale).round().astype(np.int32)
+        corners = (np.array(polygon) * scale).round().astype(np.int32)
         for shade, width in ((0, line + 2), (255, line)):
             cv2.polylines(picture, [corners], True, (shade,) * 3, width, cv2.LINE_AA)
     radius = round(np.clip(tally.detection.object_size * scale / 7, 2, 7 * line))
@@ -69,14 +69,14 @@ def draw_marks(pixels: np.ndarray, tally: Tally, layer: str | None = None) -> np
         objects.rows("x", "y", "label", "confidence", "source") if objects and not layer else ()
     ):
         centre, fill = np.array([x * scale, y * scale], int), -1 if confidence >= SURE else edge
-        for colour, reach, width in (
+        for ink, reach, width in (
             ((0, 0, 0), radius + edge, -1),
             (_rgb(CLASS_COLOURS[label]), radius, fill),
         ):
             if source == "found":
-                cv2.circle(picture, centre.tolist(), reach, colour, width, cv2.LINE_AA)
+                cv2.circle(picture, centre.tolist(), reach, ink, width, cv2.LINE_AA)
             else:
                 cv2.rectangle(
-                    picture, (centre - reach).tolist(), (centre + reach).tolist(), colour, -1
+                    picture, (centre - reach).tolist(), (centre + reach).tolist(), ink, -1
                 )
     return picture

@@ -4,6 +4,7 @@ import io
 import math
 import textwrap
 import warnings
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,7 +17,7 @@ from counting.drawing.marks import CLASS_COLOURS, draw_marks
 
 PHOTO_INCHES, MARGIN_INCHES, LINE_INCHES = 10, 3.4, 0.24
 LISTED_REGIONS = 24
-ON_THE_PHOTO = {
+ON_THE_PHOTO: dict[str, Any] = {
     "color": "white",
     "path_effects": [withStroke(linewidth=2, foreground="black")],
     "parse_math": False,

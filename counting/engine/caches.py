@@ -10,9 +10,8 @@ from cachetools import LRUCache, TTLCache
 from torch import Tensor
 
 from counting.backbones.encoder import Encoder
-from counting.core.backbones import find_backbone
 from counting.core.progress import Progress, no_progress
-from counting.io.downloads import fetch
+from counting.io.downloads import fetch_backbone
 
 MODEL_BYTES = 3_000_000_000
 MAP_BYTES = 200_000_000  # a twentieth of their features' size, so they serve far larger photos
@@ -38,7 +37,7 @@ class Caches:
         eight_bit &= self.device.type == "cpu"
 
         def load() -> Encoder:
-            fetch(*find_backbone(backbone).source, progress)
+            fetch_backbone(backbone, progress)
             progress(f"Loading {backbone}", 0, 0)
             return Encoder(backbone, self.device, eight_bit)
 

@@ -98,8 +98,8 @@ class ModelContext:
         for start in range(0, len(tiles), batch):
             chosen = tiles[start : start + batch]
             found = {tile: self.caches.recall((*about, tile)) for tile in chosen}
+            self.report(start, len(tiles))  # also for cached ones, so that a recount can be stopped
             if missing := [tile for tile, features in found.items() if features is None]:
-                self.report(start, len(tiles))
                 encoded = self.encode(photo, backbone, missing, all_taps, eight_bit)
                 for tile, features in zip(missing, encoded, strict=True):
                     found[tile] = kept = features.clone()

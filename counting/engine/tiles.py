@@ -13,6 +13,7 @@ from counting.core.errors import InputError
 from counting.core.limits import MAX_CELLS
 
 STEPS_PER_OCTAVE = 3
+MOST_REDUCTION = 32  # in one step: CUDA's antialiasing runs out of shared memory from about 90
 
 
 class Tile(NamedTuple):
@@ -63,6 +64,9 @@ def cut(picture: Tensor, tile: Tile) -> Tensor:
 
 def resize_in_floats(piece: Tensor, height: int, width: int) -> Tensor:
     """For a GPU, which has no 8-bit filter. Rounding after each axis keeps the result Pillow's."""
+    if piece.shape[2] > MOST_REDUCTION * height or piece.shape[3] > MOST_REDUCTION * width:
+        nearer = min(piece.shape[2], 8 * height), min(piece.shape[3], 8 * width)
+        piece = interpolate(piece.float(), nearer, mode="area")
     for size in ((piece.shape[2], width), (height, width)):
         piece = (
             interpolate(piece.float(), size, mode="bicubic", antialias=True).round_().clamp_(0, 255)

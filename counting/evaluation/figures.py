@@ -42,3 +42,15 @@ def worst_cases(samples: list[Sample], rows: list[dict[str, Any]]) -> Figure:
         axes.set_title(f"{row['image']}: {row['predicted']:g} for {row['true']}", parse_math=False)
         axes.set_axis_off()
     return figure
+
+
+def error_against_clicks(runs: dict[str, Any]) -> Figure:
+    figure = Figure((7, 4.5), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    for name, label in (("alone", "Each changes one dot"), ("learning", "Each also teaches")):
+        axes.plot(100 * np.array(runs[name]["relative_error"]), "o-", label=label)
+    axes.set(
+        xlabel="Corrections of random mistakes", ylabel="Error, %: mean of the classes", ylim=0
+    )
+    axes.legend()
+    return figure

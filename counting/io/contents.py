@@ -43,10 +43,14 @@ class JobContents:
         drawn = drawn.within(photo.size)
         return BoxedPhoto(photo, drawn.classes, drawn.negatives)
 
-    def options(self, entry: Entry, method: str, **more: object) -> Options:
-        """What to ask of a method, to count a photo as the job says."""
+    def question(self, entry: Entry, method: str, **more: object) -> tuple[Photo, Options]:
+        """A photo, and what to ask of a method to count it as the job says."""
         settings, lender = self.record.settings.changed(method=method), self.record.lender_of(entry)
-        given = settings.used() | {"region": self.record.region_of(entry)} | more
+        given = (
+            settings.used()
+            | {"region": self.record.region_of(entry)}
+            | {name: one for name, one in more.items() if one}
+        )
         classes = self.record.classes_on(entry)
         if settings.spec.tells_kinds_apart:
             given["negatives"] = entry.boxes_of(None)
@@ -54,4 +58,5 @@ class JobContents:
                 given |= {"exemplars": self.boxed_photo(lender)} if lender else {"classes": classes}
         elif settings.spec.needs_boxes:
             given["boxes"] = next(iter(classes.values()), None)
-        return parse_options(**given)
+        photo = self.photo(entry)
+        return photo, parse_options(**given).within(photo.size)

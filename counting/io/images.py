@@ -109,6 +109,21 @@ def decode_photo(file: bytes, name: str, reading: Reading | None = None) -> Phot
     return Photo(pixels, name, file, reading, facts)
 
 
+def decoding_bytes(file: bytes) -> int:
+    """Generously, the memory that decoding will take, from the header alone."""
+    try:
+        if file.startswith(tiff.MAGIC):
+            return tiff.decoding_bytes(file)
+        with Image.open(io.BytesIO(file), formats=FORMATS) as image:
+            return (
+                image.width
+                * image.height
+                * (24 if image.format == "PNG" and file[24] == 16 else 14)
+            )
+    except Exception:  # decoding will say what is wrong
+        return 0
+
+
 def read_raster(file: bytes, name: str, reading: Reading) -> Raster:
     """The file's own values. Pillow reads all but TIFF and deep PNG, which it would clip."""
     is_tiff, named_raw = file.startswith(tiff.MAGIC), Path(name).suffix.lower() in RAW_SUFFIXES

@@ -21,9 +21,14 @@ MAX_PROJECT_BYTES = 8_000_000_000
 ZIP_FAULTS = zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError, ValueError
 
 
+def count_values(text: bytes | bytearray) -> int:
+    """At least as many as a JSON text holds."""
+    return sum(map(text.count, b",[{"))
+
+
 def load_json(text: bytes, name: str, most_values: int = MAX_RECORD_VALUES) -> Any:
     """A record's JSON, if it is of a size that can be parsed."""
-    if sum(map(text.count, b",[{")) > most_values:
+    if count_values(text) > most_values:
         raise InputError(
             f"{name} holds more than the limit of {most_values:,} values, at six to a dot."
         )

@@ -110,6 +110,12 @@ def _picture(all_series: list[Any], reading: Reading) -> tuple[np.ndarray, Facts
     return reduce(np.fmax, planes), Facts(frames=math.prod(shape), frame_kind=kind, notes=notes)
 
 
+def decoding_bytes(file: bytes) -> int:
+    with tifffile.TiffFile(io.BytesIO(file), _multifile=False) as tiff:
+        first, many = tiff.pages.first, tiff.is_ome or tiff.is_imagej
+        return first.nbytes * (12 if many else 3) + first.imagewidth * first.imagelength * 7
+
+
 def read_tiff(file: bytes, reading: Reading) -> Raster:
     with tifffile.TiffFile(io.BytesIO(file), _multifile=False) as tiff:
         if _is_raw(tiff) or file[8:10] == b"CR":

@@ -29,7 +29,8 @@ def labelled_entry(tally: Tally, points: Any) -> Entry:
     truths = np.concatenate([np.zeros((0, 2)), *arrays.values()])
     labels = [tally.class_names.index(name) for name, one in arrays.items() for _ in one]
 
-    candidates, matched = tally.detection.objects, {}
+    candidates = tally.detection.objects
+    matched: dict[int, int] = {}
     if candidates:
         left = np.arange(len(truths))
         for least in (0.5, 0.15, 0):  # the surest candidates choose first

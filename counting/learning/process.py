@@ -9,11 +9,11 @@ from scipy.special import expit, logit
 from counting.core.detection import Detection
 from counting.core.lesson import LOOK_GAIN, LOOK_PARTS
 
-PART_WEIGHTS = {"features": 1.0, "hidden": 0.7, "colour": 2.0}
+PART_WEIGHTS = {"features": 1.0, "hidden": 1.5, "colour": 2.0}
 SIZE_WEIGHT = 0.4
-STEEPNESS = 2.0  # of the belief, against the log odds of a confidence
+STEEPNESS = 2.5  # of the belief, against the log odds of a confidence
 LEAST_BELIEF, MOST_BELIEF = -5.0, 4.0
-WIDTH = 1.5  # of the covariance, against the usual squared distance between counted candidates
+WIDTH = 0.6  # of the covariance, against the usual squared distance between counted candidates
 NEWTON_STEPS = 12
 _GAINS = np.repeat(
     [PART_WEIGHTS[name] / LOOK_GAIN for name in LOOK_PARTS], list(LOOK_PARTS.values())

@@ -96,6 +96,10 @@ def densities(features: Tensor, boxes: np.ndarray, ellipse: bool) -> Tensor:
     return response / per_object
 
 
+def expected_tiles(photo: Photo, options: Options) -> tuple[int, int]:
+    return 4**options.k, TILE_CELLS**2
+
+
 def identify(options: Options, context: ModelContext) -> tuple[str, None]:
     return options.backbone, None
 

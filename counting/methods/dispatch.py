@@ -28,6 +28,11 @@ def _box_notes(photo: Photo, options: Options) -> list[str]:
     return notes
 
 
+def expected_tiles(photo: Photo, options: Options) -> tuple[int, int]:
+    """About how many pieces of how many cells the backbone will be given."""
+    return import_module(options.spec.module).expected_tiles(photo, options)
+
+
 def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
     boxes = list(map(tuple, options.own_boxes.tolist()))
     method = import_module(options.spec.module)

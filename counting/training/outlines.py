@@ -45,7 +45,9 @@ def _draw_crop(rng: Generator, picture: Masked) -> tuple[np.ndarray, np.ndarray]
         return None
     mask, corner = picture.masks[place] == number + 1, np.array([place[1].start, place[0].start])
     side = np.sqrt(mask.size)
-    dot = picture.points[number] + rng.normal(0, 0.06, 2) * np.sqrt(mask.sum())
+    dot = picture.points[number] + rng.normal(0, 0.06, 2) * (
+        np.sqrt(mask.sum()) if mask.mean() > 0.3 else side
+    )
     if rng.random() < 0.65:
         span = np.full(2, side * log_uniform(rng, 1.3, 3.4))
         frame = frame_around(
@@ -81,7 +83,7 @@ def outlines_loss(
     pairs: list[tuple[np.ndarray, np.ndarray]] = []
     while len(pairs) < CROPS:
         pictures = sets[rng.choice(len(sets), p=shares / shares.sum())][0]
-        pairs += filter(None, [_draw_crop(rng, pictures[rng.integers(len(pictures))])])
+        pairs += filter(None, [_draw_crop(rng, pictures[int(rng.integers(len(pictures)))])])
     crops, targets = (
         torch.from_numpy(np.stack(part)).to(device) for part in zip(*pairs, strict=True)
     )

@@ -203,9 +203,14 @@ def train_refined(run: Run) -> Path:
     def loss(step: int, rng: Generator) -> Tensor:
         return refined.questions_loss(head, refined.draw_questions(rng, stores), choose_device())
 
-    optimiser = _muon(_placed(head), run.rate or (2e-3 if run.weights else 4e-3))
+    optimiser = _muon(_placed(head), run.rate or (3e-3 if run.weights else 4e-3))
     return run.fit(
-        "refined", head, optimiser, loss, 14_000, [first, *(one.origin for one in stores)]
+        "refined",
+        head,
+        optimiser,
+        loss,
+        9000 if run.weights else 20_000,
+        [first, *(one.origin for one in stores)],
     )
 
 
@@ -230,7 +235,7 @@ def train_outlines(run: Run) -> Path:
     generated = (
         (GeneratedScenes(run.seed, many, run.art, replace(MIXED, sizes=(26, 110))), 0.22),
         (TradeScenes(run.seed + 1, many, run.art, SIDE), 0.1),
-        (TradeScenes(run.seed + 2, many, run.art, SIDE, slender, (40, 110)), 0.2),
+        (TradeScenes(run.seed + 2, many, run.art, SIDE, slender, (40, 110)), 0.34),
     )
     sets = []
     for scenes, share in generated:
@@ -265,7 +270,7 @@ def train_outlines(run: Run) -> Path:
         return outlines_loss(network, rng, sets, choose_device())
 
     inputs = [str(_contents(Path(__file__).parent, "scenes/*.py")), *(one.stamp for one in samples)]
-    return run.fit("outlines", network, _muon(network, run.rate or 5e-3), loss, 7000, inputs)
+    return run.fit("outlines", network, _muon(network, run.rate or 5e-3), loss, 12_000, inputs)
 
 
 def measure_backbone(run: Run) -> Path:

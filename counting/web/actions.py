@@ -22,10 +22,10 @@ from counting.learning.lessons import learn_lesson
 from counting.saving import exported, with_outlines
 from counting.web.page_counts import PageCounts
 from counting.web.shares import Shares
-from counting.web.uploads import SentJob, Uploads
+from counting.web.uploads import MAX_JSON_VALUES, SentJob, Uploads
+from counting.web.visitors import current_visitor
 
 PREVIEW_SIDE = 2048
-MAX_RECORD_VALUES = 8_000_000  # a value takes far more memory than its text
 
 
 def _jpeg(pixels: np.ndarray) -> bytes:
@@ -113,11 +113,11 @@ class Actions:
         """An uploaded record of any version, checked and in today's."""
         text = read_file(self._uploads.path(upload))
         return (
-            parse_record(load_json(text, "That file", MAX_RECORD_VALUES)).model_dump_json().encode()
+            parse_record(load_json(text, "That file", MAX_JSON_VALUES)).model_dump_json().encode()
         )
 
     def share(self, job: SentJob) -> dict[str, Any]:
-        return self._shares.create(self._uploads.job(job))
+        return self._shares.create(self._uploads.job(job), current_visitor.get())
 
     def open_share(self, link: str) -> bytes:
         return read_file(self._shares.find(link))

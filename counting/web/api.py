@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 import gradio as gr
+from gradio.context import LocalContext
 
 from counting.core.errors import CountingError, InputError
 from counting.core.options import Options, parse_options
@@ -14,7 +15,8 @@ from counting.counter import Counter
 from counting.io.exports import find_format
 from counting.result import Result
 from counting.web.scheduler import Scheduler, Task, is_slow
-from counting.web.uploads import Uploads
+from counting.web.uploads import DISK_FULL, Uploads
+from counting.web.visitors import visitor_of
 
 # Callers may pass these by position, so their order is fixed. Later options follow them.
 FIRST_OPTIONS = (
@@ -62,7 +64,7 @@ def add_endpoints(counter: Counter, uploads: Uploads, scheduler: Scheduler) -> N
         try:
             if not isinstance(image, dict) or "path" not in image:
                 raise InputError("Give the image as an uploaded file: handle_file(path) in Python.")
-            asked, task = parse_options(**options), Task()
+            asked, task = parse_options(**options), Task(visitor_of(LocalContext.request.get()))
             yield from (None for _ in scheduler.follow(task, work, is_slow(asked)))
             yield task.answer.result()
         except CountingError as error:
@@ -74,7 +76,12 @@ def add_endpoints(counter: Counter, uploads: Uploads, scheduler: Scheduler) -> N
             / secrets.token_hex(32)
             / f"{Path(result.photo.name).stem[:50]}-counted.{ending}"
         )
-        result.save(path)
+        try:
+            result.save(path)
+        except InputError as error:
+            if isinstance(error.__cause__, OSError):  # its message names the server's folder
+                raise CountingError(DISK_FULL) from error
+            raise
         return gr.FileData(path=str(path), orig_name=path.name).model_dump()
 
     def count(image: Any, *values: Any) -> Iterator[Any]:
@@ -82,7 +89,7 @@ def add_endpoints(counter: Counter, uploads: Uploads, scheduler: Scheduler) -> N
         yield from run(image, values)
 
     def export(image: Any, ending: Any, *values: Any) -> Iterator[Any]:
-        """Count, and return a file. The format is png, jpg, csv, json (COCO), npy or counting."""
+        """Count, and return a file. The format is a file ending, such as png, csv, xlsx or counting."""
         yield from run(image, values, ending or "")
 
     _publish(count, {"image": gr.FileData}, dict[str, Any])

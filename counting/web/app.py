@@ -2,7 +2,6 @@
 
 import os
 import signal
-import tempfile
 import threading
 import time
 from pathlib import Path
@@ -26,6 +25,7 @@ from counting.web.page import add_page, page_config
 from counting.web.page_counts import PageCounts
 from counting.web.routes import STATIC, page_routes
 from counting.web.scheduler import Scheduler
+from counting.web.scratch import scratch_folder
 from counting.web.shares import Shares
 from counting.web.uploads import LIFETIME, MAX_UPLOAD_BYTES, Uploads
 from counting.web.zerogpu import ZeroGpuRuntime
@@ -44,30 +44,36 @@ def _open_shares() -> Shares:
 
 def _warm_up(runtime: Runtime) -> None:
     try:
-        runtime.caches.encoder(DEFAULT_BACKBONE, eight_bit=True)
+        with runtime.turn():
+            runtime.caches.encoder(DEFAULT_BACKBONE, eight_bit=True)
     except CountingError as error:
         print(error)
 
 
 def _tidy(runtime: Runtime, uploads: Uploads, shares: Shares) -> None:
     while True:
-        runtime.caches.forget_old()
+        runtime.forget_old()
         uploads.sweep(LIFETIME - SWEEP_EVERY)
         shares.sweep()
         time.sleep(SWEEP_EVERY)
 
 
-def serve(host: str | None = None, port: int | None = None, runtime: Runtime | None = None) -> None:
+def serve(
+    host: str | None = None,
+    port: int | None = None,
+    runtime: Runtime | None = None,
+    device: str | None = None,
+) -> None:
     """Run the page and the API until interrupted."""
     runtime = runtime or (
-        ZeroGpuRuntime(spaces.GPU) if spaces.config.Config.zero_gpu else Runtime()
+        ZeroGpuRuntime(spaces.GPU) if spaces.config.Config.zero_gpu else Runtime(device)
     )
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # so that uploads are deleted then too
-    with tempfile.TemporaryDirectory(prefix="counting-") as folder:
-        os.environ["GRADIO_TEMP_DIR"] = folder
-        counter, uploads = Counter(runtime=runtime), Uploads(Path(folder))
+    with scratch_folder() as folder:
+        os.environ["GRADIO_TEMP_DIR"] = str(folder)
+        counter, uploads = Counter(runtime=runtime), Uploads(folder)
         scheduler, shares = Scheduler(), _open_shares()
         counts = PageCounts(counter, uploads, scheduler)
         with gr.Blocks(
@@ -76,7 +82,11 @@ def serve(host: str | None = None, port: int | None = None, runtime: Runtime | N
             fill_width=True,
             delete_cache=(LIFETIME, LIFETIME),
         ) as app:
-            add_page(page_config(runtime.caches.gigaflops_per_second, shares.durable))
+            add_page(
+                page_config(
+                    runtime.caches.gigaflops_per_second, shares.durable, runtime.groups_questions
+                )
+            )
             counts.publish()
             add_endpoints(counter, uploads, scheduler)
         app.queue(max_size=MAX_QUEUED, default_concurrency_limit=MAX_RUNNING, api_open=False)

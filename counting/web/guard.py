@@ -5,11 +5,12 @@ import re
 from typing import Any
 
 from anyio.to_thread import run_sync
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from counting.web.uploads import MAX_UPLOAD_BYTES, Uploads
+from counting.io.project import count_values
+from counting.web.uploads import DISK_FULL, MAX_JSON_VALUES, MAX_UPLOAD_BYTES, Uploads
 
 MAX_JSON_BYTES = 64_000_000
 SWEEP_AFTER_BYTES = 100_000_000
@@ -54,13 +55,22 @@ class Guard:
             if self._unswept > SWEEP_AFTER_BYTES:
                 self._unswept = 0
                 await run_sync(self._uploads.sweep)
-            return await self._app(scope, receive, send)
+            try:
+                return await self._app(scope, receive, send)
+            except ClientDisconnect:
+                return None
+            except OSError:
+                return await refuse(507, DISK_FULL)
 
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
             if len(body) > limit:
                 return await refuse(413, too_large)
+        if count_values(body) > MAX_JSON_VALUES:
+            return await refuse(
+                413, f"The request holds more than the limit of {MAX_JSON_VALUES:,} values."
+            )
         if "/gradio_api/" in path and not await run_sync(self._names_only_uploads, body):
             return await refuse(
                 400,

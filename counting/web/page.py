@@ -1,6 +1,7 @@
 """The page as one Gradio component. Its state lives in the browser; see static/main.js."""
 
 import json
+import os
 from dataclasses import asdict
 from typing import Any
 
@@ -32,7 +33,9 @@ import(`${root}/counting/static/main.js`).then((page) => page.start(element, roo
 """
 
 
-def page_config(gigaflops_per_second: float, durable_links: bool) -> dict[str, Any]:
+def page_config(
+    gigaflops_per_second: float, durable_links: bool, groups_questions: bool = False
+) -> dict[str, Any]:
     """What the JavaScript needs to know, so that each fact is stated once, in Python."""
     return {
         "methods": {
@@ -47,6 +50,8 @@ def page_config(gigaflops_per_second: float, durable_links: bool) -> dict[str, A
             name: {"gigaflops": one.gigaflops(TILE_CELLS**2), "licence": one.licence}
             for name, one in BACKBONES.items()
         },
+        "groupsQuestions": groups_questions,
+        "space": os.environ.get("SPACE_ID"),
         "levels": list(LEVELS),
         "blankJob": JobRecord(photos=[Entry(id="blank", file="blank")]).model_dump(),
         "speed": gigaflops_per_second,

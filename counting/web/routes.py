@@ -17,9 +17,16 @@ from counting.core.errors import CountingError
 from counting.core.resources import EXAMPLES
 from counting.web.actions import Actions
 from counting.web.uploads import UploadGoneError
+from counting.web.visitors import current_visitor, visitor_of
 
 STATIC = Path(__file__).parent / "static"
-INSTANT = ("ping", "cancel")  # these never wait behind the others
+# So many of each group run at once, and none waits behind another group. The rest may take long.
+GROUPS = {
+    ("ping", "cancel"): 8,
+    ("inspect", "preview", "open_share", "delete_share"): 4,
+    ("learn", "doubtful"): 2,
+}
+OTHERS_AT_ONCE = 2
 
 
 class FreshFiles(StaticFiles):
@@ -31,7 +38,7 @@ class FreshFiles(StaticFiles):
         return response
 
 
-def _route(name: str, action: Callable[..., Any], limiter: CapacityLimiter | None) -> Route:
+def _route(name: str, action: Callable[..., Any], limiter: CapacityLimiter) -> Route:
     def answer(body: bytes) -> Response:
         result = action(**json.loads(body))
         if isinstance(result, bytes):
@@ -39,6 +46,7 @@ def _route(name: str, action: Callable[..., Any], limiter: CapacityLimiter | Non
         return JSONResponse(result)
 
     async def endpoint(request: Request) -> Response:
+        current_visitor.set(visitor_of(request))
         try:
             return await run_sync(answer, await request.body(), limiter=limiter)
         except CountingError as error:
@@ -52,12 +60,13 @@ def _route(name: str, action: Callable[..., Any], limiter: CapacityLimiter | Non
 
 
 def page_routes(actions: Actions) -> list[BaseRoute]:
-    limiter = CapacityLimiter(4)
+    others = CapacityLimiter(OTHERS_AT_ONCE)
+    limiters: dict[str, CapacityLimiter] = {}
+    for names, many in GROUPS.items():
+        limiters |= dict.fromkeys(names, CapacityLimiter(many))
     return [
         *(
-            _route(
-                name, validate_call(getattr(actions, name)), None if name in INSTANT else limiter
-            )
+            _route(name, validate_call(getattr(actions, name)), limiters.get(name, others))
             for name in vars(Actions)
             if not name.startswith("_")
         ),

@@ -18,6 +18,8 @@ DAYS = 30
 MAX_SHARE_BYTES = 100_000_000
 MAX_TOTAL_BYTES = 5_000_000_000
 TOO_LARGE = f"This is over the limit of {MAX_SHARE_BYTES // 10**6} MB for a link. Save a project file instead."
+LINKS_EACH, VISITOR_SHARE = 100, 20  # one visitor may fill a twentieth of the storage
+FULL = "The storage for links is full. Save a project file instead."
 LINK_ID = re.compile(r"([0-9a-f]{8,10})-([0-9a-f]{32})")
 
 
@@ -47,9 +49,12 @@ class Shares:
     folder: Path
     durable: bool  # whether the folder outlives a restart
     most_bytes: int = MAX_TOTAL_BYTES
+    _makers: dict[str, str | None] = field(
+        default_factory=dict
+    )  # in memory only: they are addresses
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def create(self, job: JobContents) -> dict[str, str | int]:
+    def create(self, job: JobContents, visitor: str | None = None) -> dict[str, str | int]:
         """The link's id and expiry, and the secret that deletes it."""
         content = pack_project(_without_metadata(job))
         if len(content) > MAX_SHARE_BYTES:
@@ -58,12 +63,26 @@ class Shares:
         link_id = f"{expires:08x}-{_digest(secret)}"
         with self._lock:
             # A link that was promised is never evicted to make room.
-            if (
-                sum(path.stat().st_size for path in self.folder.glob(f"*{SUFFIX}")) + len(content)
-                > self.most_bytes
+            sizes = {path.stem: path.stat().st_size for path in self.folder.glob(f"*{SUFFIX}")}
+            self._makers = {link: maker for link, maker in self._makers.items() if link in sizes}
+            theirs = [
+                sizes[link] for link, maker in self._makers.items() if visitor and maker == visitor
+            ]
+            if len(theirs) >= LINKS_EACH or (
+                theirs and sum(theirs) + len(content) > self.most_bytes / VISITOR_SHARE
             ):
-                raise CountingError("The storage for links is full. Save a project file instead.")
-            write_file(self.folder / f"{link_id}{SUFFIX}", content)
+                raise CountingError(
+                    f"A visitor may have {LINKS_EACH} links, "
+                    f"of {self.most_bytes / VISITOR_SHARE / 1e6:g} MB in all. "
+                    "Delete one, or save a project file instead."
+                )
+            if sum(sizes.values()) + len(content) > self.most_bytes:
+                raise CountingError(FULL)
+            try:
+                write_file(self.folder / f"{link_id}{SUFFIX}", content)
+            except InputError as error:  # which names the server's folder
+                raise CountingError(FULL) from error
+            self._makers[link_id] = visitor
         return {"id": link_id, "secret": secret, "expires": expires}
 
     def find(self, link_id: str) -> Path:
@@ -85,6 +104,8 @@ class Shares:
 
     def sweep(self) -> None:
         with self._lock:
+            for partial in self.folder.glob(".*.part"):  # of a server that ended while it wrote
+                partial.unlink(missing_ok=True)
             for path in self.folder.glob(f"*{SUFFIX}"):
                 if (parts := LINK_ID.fullmatch(path.stem)) and int(parts[1], 16) < time.time():
                     path.unlink(missing_ok=True)

@@ -15,12 +15,16 @@ from counting.core.photo import Photo, Reading
 from counting.core.record import Entry, JobRecord
 from counting.io.contents import JobContents
 from counting.io.files import read_file
-from counting.io.images import decode_photo
+from counting.io.images import decode_photo, decoding_bytes
+from counting.web.memory import MemoryBudget
 
 LIFETIME = 3600  # seconds
 MAX_UPLOAD_BYTES = 300_000_000
+MAX_JSON_VALUES = 6_000_000  # a value takes far more memory and time than its text
+DISK_FULL = "The server's disk is full. Your work is kept; try again later."
 MAX_FOLDER_BYTES = 3_000_000_000
-DECODED_BYTES = 800_000_000
+DECODED_BYTES, DECODING_BYTES = 800_000_000, 2_500_000_000
+STALLED = 120  # seconds without a byte, after which a partial upload is taken to be broken
 
 
 class UploadGoneError(InputError):
@@ -55,7 +59,7 @@ class Uploads:
             getsizeof=lambda photo: photo.pixels.nbytes + len(photo.file or b""),
         )
         self._lock = threading.Lock()
-        self._decoding = threading.Semaphore(2)
+        self._memory = MemoryBudget(DECODING_BYTES)
 
     def holds(self, path: Any) -> bool:
         """Whether `path` names a place in the upload folder, and so no URL or other local file."""
@@ -79,19 +83,28 @@ class Uploads:
     def photo(self, path: Any, reading: Reading) -> Photo:
         file = self.path(path)
         key = file, reading.model_dump_json()
-        with self._lock:
-            photo = self._photos.get(key)
-        if photo is None:
-            with self._decoding:
-                photo = decode_photo(read_file(file), file.name, reading)
-            with self._lock:
-                self._photos[key] = photo
+        if photo := self._recall(key):
+            return photo
+        content = read_file(file)
+        with self._memory.holding(len(content) + decoding_bytes(content)):
+            if not (photo := self._recall(key)):  # another request may have decoded it meanwhile
+                photo = decode_photo(content, file.name, reading)
+                with self._lock, contextlib.suppress(ValueError):  # one that is too large to keep
+                    self._photos[key] = photo
         return photo
+
+    def _recall(self, key: tuple[Path, str]) -> Photo | None:
+        with self._lock:
+            return self._photos.get(key)
 
     def sweep(self, lifetime: float = LIFETIME) -> None:
         """Delete what has expired, and the oldest files while the folder is over its size."""
         files = []
-        for path in self.folder.glob("*/*"):
+        for partial in self.folder.glob("tmp*"):
+            with contextlib.suppress(OSError):
+                if partial.stat().st_mtime < time.time() - STALLED:
+                    partial.unlink()
+        for path in (*self.folder.glob("*/*"), *filter(Path.is_file, self.folder.glob("tmp*"))):
             with contextlib.suppress(OSError):
                 files.append((path.stat(), path))
         total = 0
@@ -103,4 +116,4 @@ class Uploads:
                         self._photos.pop(key, None)
                 with contextlib.suppress(OSError):
                     path.unlink()
-                    path.parent.rmdir()
+                    path.parent.rmdir()  # never the folder itself, which holds its lock

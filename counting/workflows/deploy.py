@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections import deque
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from counting.core.errors import CountingError, InputError
 from counting.core.resources import BUNDLE, EXAMPLES, PACKAGE
 
 DATA_MOUNT = "/data"
-BUILD_SECONDS = 3600
+ZERO_GPU = "zero-a10g"
+BUILD_SECONDS, NOTICE_SECONDS = 3600, 120
 NOT_NEEDED = shutil.ignore_patterns(
     ".*", "__pycache__", "bundle", "cli", "__main__.py", "workflows", "evaluation", "training"
 )
@@ -46,11 +48,24 @@ def _check(space: str, hardware: str | None, bucket: str | None) -> None:
         )
 
 
+def _await_new_build(api: HfApi, space: str, commit: str) -> None:
+    """For a moment after an upload, a Space still reports how its last build ended."""
+    for _ in range(NOTICE_SECONDS):
+        runtime = api.get_space_runtime(space)
+        if (
+            runtime.raw.get("sha") == commit
+            or "BUILDING" in runtime.stage
+            or "STARTING" in runtime.stage
+        ):
+            return
+        time.sleep(1)
+
+
 def _publish(
     api: HfApi, space: str, hardware: str | None, private: bool, bucket: str | None
 ) -> str:
-    chosen = SpaceHardware(hardware) if hardware else None
     existed = api.repo_exists(space, repo_type="space")
+    chosen = SpaceHardware(hardware or ZERO_GPU) if hardware or not existed else None
     if existed:
         files = api.list_repo_files(space, repo_type="space")
         if "counting/web/app.py" not in files and set(files) - {".gitattributes", "README.md"}:
@@ -74,18 +89,27 @@ def _publish(
             raise InputError(
                 f"The bucket {bucket} is public, so anyone could list the shared photos. Use a private one."
             )
-        api.set_space_volumes(space, [Volume(type="bucket", source=bucket, mount_path=DATA_MOUNT)])
+        others = [
+            one
+            for one in api.get_space_runtime(space).volumes or ()
+            if one.mount_path != DATA_MOUNT
+        ]
+        api.set_space_volumes(
+            space, [*others, Volume(type="bucket", source=bucket, mount_path=DATA_MOUNT)]
+        )
         api.add_space_variable(space, "COUNTING_DATA_DIR", DATA_MOUNT)
     with tempfile.TemporaryDirectory() as folder:
         stage(Path(folder))
         outdated = ["counting/*", "assets/*"]
-        api.upload_folder(
+        commit = api.upload_folder(
             repo_id=space,
             repo_type="space",
             folder_path=folder,
             delete_patterns=outdated,
             commit_message="Deploy Counting",
         )
+    if existed:
+        _await_new_build(api, space, commit.oid)
     runtime = api.wait_for_space(space, timeout=BUILD_SECONDS)
     if runtime.stage != "RUNNING":
         reason = runtime.raw.get("errorMessage") or " ".join(
@@ -98,7 +122,7 @@ def _publish(
 def deploy(
     space: str, hardware: str | None = None, private: bool = False, bucket: str | None = None
 ) -> str:
-    """Upload, wait for the build, and return the Space's address. Hardware is the free CPU unless named."""
+    """Upload, wait for the build, and return the Space's address. A new one gets ZeroGPU unless named."""
     _check(space, hardware, bucket)
     try:
         return _publish(HfApi(), space, hardware, private, bucket)
@@ -106,6 +130,11 @@ def deploy(
         raise
     except HfHubHTTPError as error:
         reason = error.server_message or error.response.reason_phrase
+        if error.response.status_code == 402:
+            raise CountingError(
+                f"The Hub wants a paid plan for this (402: {reason}). A free account that is verified and over "
+                f"30 days old may host two Spaces, on ZeroGPU ({ZERO_GPU}) only."
+            ) from error
         raise CountingError(
             f"The Hub refused ({error.response.status_code}: {reason}). "
             f"Check that the token may write to {space}, and that the account may use that hardware."

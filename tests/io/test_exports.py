@@ -1,17 +1,25 @@
 import json
 
+import cv2
 import numpy as np
+import openpyxl
+import pandas
 import pytest
+import roifile
+import shapely
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from pycocotools.coco import COCO
 
 import counting
+from benchmarks import pictures
 from counting import InputError
 from counting.core.tally import Tally
 from counting.drawing.marks import draw_marks
 from counting.io.tables import to_csv
-from tests.support import COIN_BOXES, rows_of
+from tests.support import COIN_BOXES, INPUT_BOXES, INPUTS, PILLS, rows_of
 
 
 def test_the_marked_photo_is_full_size_with_a_mark_on_each_dot(coin_result, tmp_path):
@@ -80,3 +88,80 @@ def test_negative_density_is_drawn_as_none(coin_result):
         return draw_marks(coin_result.photo.pixels, Tally(coin_result.record, entry), "raw_density")
 
     assert np.array_equal(picture(-0.1), picture(0))
+
+
+@pytest.fixture(scope="module")
+def named(counter, two_colours):
+    classes = {"=1+1": two_colours.examples(0), "http://x.test $a$": two_colours.examples(1)}
+    regions = {"@left": [(0, 0), (320, 480)], "right": [(320, 0), (640, 480)]}
+    return counter.count(
+        two_colours.pixels, classes=classes, regions=regions, pixel_size=0.2, unit="mm"
+    )
+
+
+def test_a_workbook_has_totals_and_objects_and_keeps_text_as_text(named, tmp_path):
+    named.save(tmp_path / "a.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} <= set("snb")
+    summary, objects = (
+        pandas.read_excel(tmp_path / "a.xlsx", name) for name in ("Summary", "Objects")
+    )
+    assert summary.query("kind == 'total'")[["class", "count"]].values.tolist() == [
+        [name, 20] for name in named.class_names
+    ]
+    assert summary.query("kind == 'region'")["count"].sum() == 40
+    assert objects["diameter"].tolist() == pytest.approx(named.table["diameter"].tolist())
+
+
+def test_new_csv_columns_follow_the_first_seven(named, tmp_path):
+    named.save(tmp_path / "a.csv")
+    last = rows_of(tmp_path / "a.csv")[-1]
+    assert list(last)[:7] == ["image", "class", "kind", "count", "x", "y", "confidence"]
+    assert (float(last["area"]), last["unit"]) == (pytest.approx(named.table["area"][-1]), "mm")
+
+
+def test_coco_the_mask_and_the_rois_hold_the_same_outlines(named, tmp_path):
+    for name in ("a.json", "a.tif", "a.roi.zip"):
+        named.save(tmp_path / name)
+    coco, mask, rois = (
+        COCO(tmp_path / "a.json"),
+        tifffile.imread(tmp_path / "a.tif"),
+        roifile.roiread(tmp_path / "a.roi.zip"),
+    )
+    assert mask.max() == len(rois) == len(coco.anns) == 40
+    for number, annotation in coco.anns.items():
+        theirs, ours = coco.annToMask(annotation) > 0, mask == number
+        assert (theirs & ours).sum() / (theirs | ours).sum() > 0.95
+        assert annotation["area"] == pytest.approx(ours.sum(), rel=0.02)
+        assert annotation["bbox"] == pytest.approx(cv2.boundingRect(ours.astype(np.uint8)), abs=1.5)
+        assert rois[number - 1].coordinates() == pytest.approx(named.outlines[number - 1], abs=0.01)
+
+
+def test_geojson_is_on_the_map_or_in_pixels(counter, named, tmp_path):
+    counter.count(INPUTS / "geo.tif", INPUT_BOXES).save(tmp_path / "map.geojson")
+    on_the_map = json.loads((tmp_path / "map.geojson").read_text())
+    assert on_the_map["crs"]["properties"]["name"].endswith("EPSG::32633")
+    assert shapely.from_geojson(json.dumps(on_the_map)).contains(shapely.Point(500002, 3999998))
+    named.save(tmp_path / "slide.geojson")
+    first = json.loads((tmp_path / "slide.geojson").read_text())["features"][0]
+    assert shapely.geometry.shape(first["geometry"]).contains(shapely.Point(named.points[0]))
+    assert first["properties"]["classification"]["name"] in named.class_names
+
+
+def test_a_report_has_a_margin_and_numbers_if_asked(named, tmp_path):
+    for name in ("report.png", "a.numbered.png"):
+        named.save(tmp_path / name)
+    plain, numbered = (
+        np.asarray(Image.open(tmp_path / name)) for name in ("report.png", "a.numbered.png")
+    )
+    assert plain.shape[1] / plain.shape[0] > 1.25 * 640 / 480
+    assert (plain[:, -20:] == 255).mean() > 0.9
+    assert (plain != numbered).any()
+
+
+def test_the_total_covers_no_object(counter, tmp_path):
+    places = np.array([(x, y) for x in range(30, 300, 55) for y in (30, 85)])
+    picture = pictures.scatter((330, 200), len(places), 44, PILLS[:1], places=places)
+    counter.count(picture.pixels, picture.boxes[-2:]).save(tmp_path / "a.png")
+    label = (np.asarray(Image.open(tmp_path / "a.png")) == (17, 24, 39)).all(2)
+    assert (label[:108, :300].any(), label.any()) == (False, True)

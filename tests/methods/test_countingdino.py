@@ -106,8 +106,7 @@ def test_the_blob_of_an_object_near_a_corner_lies_on_it(counter):
     assert np.abs(centre - (530, 70)).max() < 6
 
 
-def test_a_changed_box_does_not_run_the_backbone_again(counter, coins):
+def test_a_changed_box_does_not_run_the_backbone_again(counter, coins, monkeypatch):
     counter.count(coins, COIN_BOXES, k=0)
-    stages = []
-    counter.count(coins, COIN_BOXES[:2], k=0, progress=lambda *step: stages.append(step))
-    assert not stages
+    monkeypatch.delattr("counting.engine.context.ModelContext.encode")
+    assert counter.count(coins, COIN_BOXES[:1], k=0).count == pytest.approx(14.53, rel=0.02)

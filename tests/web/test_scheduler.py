@@ -13,8 +13,8 @@ def endless(progress):
         time.sleep(0.01)
 
 
-def finished(scheduler, work, slow):
-    job = Task()
+def finished(scheduler, work, slow, visitor=None):
+    job = Task(visitor)
     list(scheduler.follow(job, work, slow))
     return job.answer.result()
 
@@ -38,5 +38,18 @@ def test_jobs_that_turn_out_slow_leave_the_quick_lane(monkeypatch):
     for follower in followers:
         next(follower)
     assert finished(scheduler, lambda progress: 24, slow=False) == 24
+    for follower in followers:
+        follower.close()
+
+
+def test_one_visitor_cannot_hold_the_slow_lane(monkeypatch):
+    monkeypatch.setattr("counting.web.scheduler.TURN_SECONDS", 0.05)
+    scheduler = Scheduler()
+    followers = [scheduler.follow(Task("greedy"), endless, slow=True) for _ in range(2)]
+    for follower in followers:
+        next(follower)
+    with pytest.raises(CountingError, match="may have 2 slow counts"):
+        finished(scheduler, endless, slow=True, visitor="greedy")
+    assert finished(scheduler, lambda progress: 24, slow=True, visitor="another") == 24
     for follower in followers:
         follower.close()

@@ -71,3 +71,30 @@ def test_uploads_are_bounded_in_age_and_size(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"new", "older", "oldest"}
     Uploads(tmp_path, most_bytes=250).sweep()
     assert {path.name for path in tmp_path.iterdir()} == {"new", "older"}
+
+
+def test_a_stalled_upload_is_swept(tmp_path):
+    for name, age in (("tmp-arriving", 5), ("tmp-broken", 200)):
+        (tmp_path / name).write_bytes(b"part")
+        os.utime(tmp_path / name, (0, time.time() - age))
+    Uploads(tmp_path).sweep()
+    assert [path.name for path in tmp_path.iterdir()] == ["tmp-arriving"]
+
+
+def test_one_visitor_cannot_fill_the_storage_and_its_owner_is_not_restricted(job, tmp_path):
+    shares = Shares(tmp_path, True)
+    shares.most_bytes = 25 * shares.find(shares.create(job, "greedy")["id"]).stat().st_size
+    with pytest.raises(CountingError, match="A visitor may have"):
+        shares.create(job, "greedy")
+    assert len({shares.create(job, visitor)["id"] for visitor in ("another", None, None)}) == 3
+
+
+def test_a_full_disk_leaves_no_part_and_names_no_path(job, tmp_path, monkeypatch):
+    def fill(path, content):
+        path.write_text("part")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.write_bytes", fill)
+    with pytest.raises(CountingError, match=r"^The storage for links is full"):
+        Shares(tmp_path / "shares", True).create(job)
+    assert not list((tmp_path / "shares").iterdir())

@@ -4,8 +4,7 @@ import os
 import re
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 import yaml
@@ -13,7 +12,7 @@ from gradio_client import Client, handle_file
 from packaging.requirements import Requirement
 
 from benchmarks.harness import ROOT, serving
-from tests.support import COIN_ARGUMENTS, COIN_BOXES
+from tests.support import COIN_ARGUMENTS, COIN_BOXES, standing_in
 
 
 class StandInHub(BaseHTTPRequestHandler):
@@ -24,7 +23,7 @@ class StandInHub(BaseHTTPRequestHandler):
         body = hub.received[path] = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         status, reply, headers = 200, {}, {}
         if hub.refuses:
-            status, reply = 403, {"error": "This token is read-only"}
+            status, reply = hub.refuses, {"error": "This token is read-only"}
         elif path == "/api/spaces/me/count" and hub.files is None:
             status, headers = 404, {"X-Error-Code": "RepoNotFound"}
         elif path == "/api/spaces/me/count":
@@ -54,7 +53,7 @@ class StandInHub(BaseHTTPRequestHandler):
         elif "/commit/" in path:
             reply = {"commitUrl": f"{hub.url}/spaces/me/count/commit/0", "commitOid": "0"}
         elif path.endswith(("/runtime", "/hardware")):
-            reply = hub.runtime
+            reply = hub.earlier.pop(0) if hub.earlier and path.endswith("/runtime") else hub.runtime
         content = json.dumps(reply).encode()
         self.send_response(status)
         for name, value in (
@@ -69,9 +68,12 @@ class StandInHub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), StandInHub) as hub:
-        hub.url, hub.received = f"http://127.0.0.1:{hub.server_port}", {}
-        hub.refuses, hub.files, hub.runtime = False, None, {"stage": "RUNNING"}
+    with standing_in(StandInHub) as hub:
+        hub.received, hub.refuses, hub.files = {}, 0, None
+        hub.earlier, hub.runtime = (
+            [],
+            {"stage": "RUNNING", "sha": "0"},
+        )  # the states that it reports in turn
 
         def deploy(*options, token="hf_test"):
             settings = {
@@ -86,15 +88,13 @@ def hub(tmp_path):
             )
 
         hub.deploy = deploy
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
         yield hub
-        hub.shutdown()
 
 
-def test_deploying_uploads_the_app_on_free_hardware_and_prints_the_link(hub):
+def test_deploying_uploads_the_app_on_zerogpu_and_prints_the_link(hub):
     done = hub.deploy()
     assert (done.returncode, done.stdout) == (0, f"{hub.url}/spaces/me/count\n"), done.stderr
-    assert "hardware" not in json.loads(hub.received["/api/repos/create"])
+    assert json.loads(hub.received["/api/repos/create"])["hardware"] == "zero-a10g"
     lines = map(json.loads, hub.received["/api/spaces/me/count/commit/main"].splitlines())
     files = {
         line["value"]["path"]: line["value"]["content"] for line in lines if line["key"] == "file"
@@ -110,12 +110,15 @@ def test_deploying_uploads_the_app_on_free_hardware_and_prints_the_link(hub):
 
 def test_options_reach_a_space_that_exists(hub):
     hub.files = ["counting/web/app.py", "counting/old.py"]
+    theirs = {"type": "model", "source": "me/model", "mountPath": "/models"}
+    hub.earlier = [{"stage": "RUNTIME_ERROR", "sha": "old", "volumes": [theirs]}] * 3
     done = hub.deploy("--hardware=zero-a10g", "--private", "--bucket=me/links")
     assert done.returncode == 0, done.stderr
     for route, sent in [
         ("hardware", b"zero-a10g"),
         ("settings", b"private"),
         ("volumes", b"me/links"),
+        ("volumes", b"me/model"),
         ("variables", b"COUNTING_DATA_DIR"),
         ("commit/main", b"counting/old.py"),
     ]:
@@ -133,7 +136,9 @@ def test_a_missing_token_a_refusal_and_a_failed_build_are_explained(hub):
     assert not hub.received
     hub.runtime = {"stage": "BUILD_ERROR", "errorMessage": "No matching distribution"}
     assert "BUILD_ERROR: No matching distribution" in hub.deploy().stderr
-    hub.refuses = True
+    hub.refuses = 402
+    assert "on ZeroGPU" in hub.deploy().stderr
+    hub.refuses = 403
     refused = hub.deploy()
     assert refused.returncode == 1
     assert "403: This token is read-only" in refused.stderr

@@ -73,6 +73,7 @@ def export_bytes(job: JobContents, ending: str) -> bytes:
     chosen, tallies = FORMATS[ending], job.tallies()
     if chosen.of_one_photo and len(tallies) != 1:
         raise InputError(
-            f"That format holds one photo, and the job has {len(tallies)}. End the name with .{ending}.zip for all."
+            f"That format holds one photo, and the job has {len(tallies)}. "
+            f"End the name with .{ending}.zip for all."
         )
     return chosen.write(job, *tallies) if chosen.of_one_photo else chosen.write(job)

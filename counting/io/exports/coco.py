@@ -35,7 +35,8 @@ def coco_json(job: JobContents) -> bytes:
         "info": {"description": "Exported by Counting"},
         "licenses": [],
         "images": [
-            {"id": n, "file_name": tally.entry.name, "width": tally.size[0], "height": tally.size[1], "notes": tally.notes}
+            {"id": n, "file_name": tally.entry.name, "notes": tally.notes}
+            | {"width": tally.size[0], "height": tally.size[1]}
             for n, tally in images.items()
         ],
         "categories": [

@@ -63,7 +63,7 @@ def _total_rows(tally: Tally) -> list[Row]:
 
     return [
         row
-        for region, counts in {None: tally.counts, **tally.region_counts}.items()
+        for region, counts in [(None, tally.counts), *tally.region_counts.items()]
         for row in rows(region, counts)
     ]
 

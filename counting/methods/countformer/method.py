@@ -1,5 +1,6 @@
 """Slide CountFormer over a photo, at the paper's scale or at one that suits the objects."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -114,6 +115,11 @@ def best_pass(network: CountFormer, photo: Photo, fixed_scale: bool, context: Mo
 
 def _network(options: Options, context: ModelContext) -> tuple[CountFormer, WeightsIdentity]:
     return context.network(CountFormer, options.method, options.weights, options.asked_backbone)
+
+
+def expected_tiles(photo: Photo, options: Options) -> tuple[int, int]:
+    """The objects' size is not known yet, so they are taken to be small."""
+    return math.ceil(math.prod(photo.size) / (QUICK_STRIDE * 2) ** 2) + 4, GRID**2
 
 
 def identify(options: Options, context: ModelContext) -> tuple[str, WeightsIdentity]:

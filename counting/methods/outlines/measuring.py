@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from counting.core.model import Point
 from counting.core.objects import Objects
 from counting.core.outlines import MEAN_PREFIX, Outlines, measure_shapes, tidy
 from counting.core.photo import Photo
@@ -40,7 +41,7 @@ def _channel_means(photo: Photo, polygons: np.ndarray) -> dict[str, np.ndarray]:
 def outline(photo: Photo, entry: Entry, dots: Objects) -> Outlines:
     """For these dots, of which `entry.outlines` may hold some."""
     old, points, stale = entry.outlines, dots.points, _stale_rows(dots, entry.outlines)
-    said = {}  # the person's last word on each dot
+    said: dict[int, list[Point] | None] = {}  # the person's last word on each dot
     for one in entry.redrawn if len(dots) else ():
         spans = np.linalg.norm((points - one.at) / np.maximum(dots.sides / 2, 1), axis=1)
         said |= {int(spans.argmin()): one.polygon} if spans.min() <= 1 else {}
@@ -55,7 +56,7 @@ def outline(photo: Photo, entry: Entry, dots: Objects) -> Outlines:
     shapes = tidy(
         fresh, photo.size, [shapely.Polygon(np.reshape(one, (-1, 2))) for one in polygons]
     )
-    left_out = np.array([said.get(row, True) is None for row in (*drawn, *traced)], bool)
+    left_out = np.array([said.get(row, True) is None for row in (*drawn, *traced)], np.bool_)
     values = {}
     for name, column in (
         measure_shapes(shapes, photo.size) | _channel_means(photo, shapes)

@@ -5,16 +5,25 @@ import numpy as np
 from counting.core.objects import Objects
 from counting.methods.refined.settings import Thresholds
 
+WEAK = 0.18, 0.35  # heights at which a peak could go either way
+USUAL_CLUTTER = 0.2
+
 
 def cut_for(peaks: Objects, boxes: np.ndarray, thresholds: Thresholds) -> float:
-    """The height that a peak needs. It is lowered if even the boxed objects give weak peaks."""
-    points = peaks.points
+    """The height that a peak needs, from the peaks around the boxes.
+
+    It is lowered if even the boxed objects give weak peaks, and raised if weak peaks are everywhere.
+    """
+    points, heights = peaks.points, peaks["peak"]
     boxed = ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(2)
-    known = (peaks["peak"] * boxed).max(1, initial=0)
+    known = (heights * boxed).max(1, initial=0)
     if not known.any():
-        return thresholds.usual_cut
+        return thresholds.usual_cut + thresholds.clutter_gain * USUAL_CLUTTER
     cut = thresholds.boxed_share * np.median(known[known > 0])
-    return float(np.clip(cut, thresholds.lowest_cut, thresholds.usual_cut))
+    seen = heights[heights > WEAK[0]]
+    clutter = np.sum(seen < WEAK[1]) / (len(seen) + 3)
+    lowered = np.clip(cut, thresholds.lowest_cut, thresholds.usual_cut)
+    return float(lowered + thresholds.clutter_gain * clutter)
 
 
 def with_confidence(peaks: Objects, cut: float, thresholds: Thresholds) -> Objects:

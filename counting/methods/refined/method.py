@@ -1,5 +1,6 @@
 """The refined method: for each class and size of box, choose a scale and turn the maps into dots."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,12 +21,17 @@ from counting.methods.peaks import suppress
 from counting.methods.refined.confidence import cut_for, with_confidence
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.reader import Reader
+from counting.methods.refined.settings import Scale
 from counting.methods.refined.views import SMALLEST_CELL, View, cell_for
 from counting.methods.refined.zoom import find_zoom
 
 NO_BOXES = np.zeros((0, 4))
 REGION_MARGIN = 2  # cells beyond a region whose maps can decide a dot inside it
 CROWDED = 4  # small objects in a window, from which it is looked at more closely
+CROWDED_SHARE, FEW_WINDOWS = (
+    0.2,
+    6,
+)  # and their least share, in a photo of more windows than so many
 SPARE_SHARE, SPARE_CANDIDATES = 2, 150  # candidates for each counted one, and besides
 SIZE_SLACK = 1.25  # how far past its share of the sizes a scale still reports objects
 
@@ -106,7 +112,9 @@ class Search:
             windows = view.touching(np.vstack([self.region, boxed]), REGION_MARGIN)
         maps = reader.blend(windows)
         peaks = reader.with_looks(reader.peaks(maps))
-        cut = cut_for(peaks, boxed, thresholds)
+        # Evidence from around the boxes alone gives a region the cut of the whole photo.
+        around_boxes = len(boxed) and len(view.windows) > 1 and not thresholds.likeness_share
+        cut = cut_for(reader.sample(reader.surveyed) if around_boxes else peaks, boxed, thresholds)
         if closely and self.head.scale.closer_look_below and view.cell_side >= 1.5 * SMALLEST_CELL:
             peaks = self._with_closer_look(name, reader, windows, peaks, cut)
         near_dot = max_pool2d(maps.centres.amax(0, keepdim=True), 5, 1, 2) >= cut
@@ -122,10 +130,12 @@ class Search:
     ) -> Objects:
         """Where many objects are too small for the scale, take the small ones from twice the scale."""
         small = self.head.scale.closer_look_below
+        share = CROWDED_SHARE if len(reader.view.windows) > FEW_WINDOWS else 0
 
         def is_crowded(window: Window) -> bool:
             seen = reader.sample([window])
-            return np.sum((seen["cells"] < small) & (seen["peak"] >= 0.7 * cut)) >= CROWDED
+            sides = seen["cells"][seen["peak"] >= 0.8 * cut]
+            return np.sum(sides < small) >= max(CROWDED, share * len(sides))
 
         if not len(zones := reader.view.bounds(list(filter(is_crowded, windows)))):
             return peaks
@@ -182,6 +192,18 @@ def _combine(photo: Photo, findings: list[Finding], options: Options) -> Detecti
 
 def _head(options: Options, context: ModelContext) -> tuple[RefinedHead, WeightsIdentity]:
     return context.network(RefinedHead, options.method, options.weights, options.asked_backbone)
+
+
+def expected_tiles(photo: Photo, options: Options) -> tuple[int, int]:
+    scale, lender = Scale(), options.exemplars.photo if options.exemplars else photo
+    classes = options.exemplars.classes if options.exemplars else options.own_classes
+    cells = [
+        cell_for(np.array(boxes), lender.size, scale).prod() for boxes in classes.values()
+    ] or [100]
+    windows = (
+        sum(math.prod(photo.size) / cell for cell in cells) / (scale.window - scale.overlap) ** 2
+    )
+    return math.ceil(windows) + 4, scale.window**2
 
 
 def identify(options: Options, context: ModelContext) -> tuple[str, WeightsIdentity]:

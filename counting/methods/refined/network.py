@@ -153,7 +153,7 @@ class RefinedHead(nn.Module):
         }  # fmt: skip
         thresholds = {
             "faintest": 0.08, "usual_cut": 0.3, "clearest": 0.85, "lowest_cut": 0.14,
-            "boxed_share": 0.6, "likeness_share": 0.92, "clash": 0.3,
+            "clutter_gain": 0, "boxed_share": 0.6, "likeness_share": 0.92, "clash": 0.3,
         }  # fmt: skip
         unheard = torch.zeros(config["width"], TAPS * len(SURVEY_INPUTS), 3, 3)
         return (

@@ -8,14 +8,12 @@ class Scale:
     """How a photo is shown to the backbone. Lengths are in feature cells."""
 
     object_cells: float = 3.3  # an object's side in a small photo
-    fewest_object_cells: float = 2.2  # and in a large one
+    fewest_object_cells: float = 2.0  # and in a large one
     affordable_cells: int = 1300  # in the largest photo that counts as small
     one_window_cells: int = 900
     window: int = 24
     overlap: int = 3
-    eight_bit: bool = (
-        True  # the backbone's arithmetic on a CPU; the head's is then bfloat16 if it can be
-    )
+    eight_bit: bool = True  # the backbone on a CPU; the head is then bfloat16 if it can be
     skips_bare_ground: bool = True
     size_ratio: float | None = 2.5  # boxes that differ by more are counted at separate scales
     closer_look_below: float = 1.4  # objects of a smaller side are counted again, enlarged
@@ -26,9 +24,10 @@ class Thresholds:
     """How peaks become dots."""
 
     faintest: float = 0.004  # the height of confidence 0
-    usual_cut: float = 0.3  # of confidence 0.5
+    usual_cut: float = 0.22  # of confidence 0.5
+    clutter_gain: float = 0.17  # added to the cut if every peak is weak
     clearest: float = 0.85  # of confidence 1
-    lowest_cut: float = 0.14
+    lowest_cut: float = 0.16
     boxed_share: float = 0.6  # the cut is at most this share of the boxed objects' height
     likeness_share: float = 0.0  # of the usual likeness, below which a dot loses confidence
     clash: float = 0.3  # two dots closer than this share of their object's side are one object

@@ -223,18 +223,27 @@ def joined_pair(kind: Generator, each: Generator, art: Artwork) -> Drawing:
 def limbed(kind: Generator, each: Generator, art: Artwork) -> Drawing:
     """Insects, birds, starfish, aircraft and tools: a slim body with pairs of thin limbs."""
     x, y = _grid(1)
-    mask = (x / kind.uniform(0.5, 0.98)) ** 4 + (y / log_uniform(kind, 0.07, 0.35)) ** 2 < 1
-    for number in range(kind.integers(1, 4)):
-        length = kind.uniform(0.6, 1) * (0.45 if number and kind.random() < 0.6 else 1)
-        root, sweep = (
-            kind.uniform(-0.8, 0.8) if number else kind.uniform(-0.2, 0.3),
-            kind.uniform(-0.7, 0.5),
+    half = kind.uniform(0.75, 0.98)
+    trunk = (x / half) ** 6 + (y / log_uniform(kind, 0.08, 0.22)) ** 2 < 1
+    roots = kind.uniform(-0.2, 0.25), -half * kind.uniform(0.7, 0.85), kind.uniform(-0.6, 0.6)
+    lengths = kind.uniform(0.65, 1), kind.uniform(0.25, 0.45), kind.uniform(0.2, 0.9)
+    limbs, sweep = np.zeros_like(trunk), kind.uniform(-0.65, 0.15)
+    for root, length in list(zip(roots, lengths, strict=True))[: kind.choice([1, 2, 2, 2, 3])]:
+        thickness = (
+            log_uniform(kind, 0.11, 0.24)
+            * length**0.5
+            * (1 - kind.uniform(0.3, 0.8) * np.abs(y) / length)
         )
-        thickness = log_uniform(kind, 0.05, 0.25) * (1 - kind.uniform(0, 0.8) * np.abs(y) / length)
-        mask |= (np.abs(x - root - (sweep + each.normal(0, 0.04)) * np.abs(y)) < thickness) & (
+        limbs |= (np.abs(x - root - (sweep + each.normal(0, 0.05)) * np.abs(y)) < thickness) & (
             np.abs(y) < length
         )
-    return _surface(kind, each, art, x), mask
+    pale = np.full((*x.shape, 3), kind.uniform(0.75, 1), np.float32)
+    rgb = pale if kind.random() < 0.6 else _surface(kind, each, art, x)
+    rgb = blend(rgb, rgb * each.choice([1, each.uniform(0.55, 1)]), limbs & ~trunk)
+    marked = trunk & (
+        np.abs(x - each.uniform(-1, 1)) < each.choice([0, 0.2, 1], p=[0.4, 0.45, 0.15])
+    )
+    return blend(rgb, colour(each), marked), trunk | limbs
 
 
 def worm(kind: Generator, each: Generator, art: Artwork) -> Drawing:

@@ -21,7 +21,7 @@ from counting.training.scenes.generator import (
     Scenes,
     paste_apart,
 )
-from counting.training.scenes.kinds import Kind, kind_of, make_kind, marked_alikes
+from counting.training.scenes.kinds import Kind, Specimen, kind_of, make_kind, marked_alikes
 from counting.training.scenes.layouts import make_layout
 from counting.training.scenes.paint import log_uniform, noise
 from counting.training.scenes.surroundings import make_ground, photograph
@@ -154,11 +154,29 @@ def shelf(shot: Shot) -> Canvas:
 
 def slender(shot: Shot) -> Canvas:
     """Thin limbs and long bends, which only the outliner needs to be taught."""
-    shape = (shapes.limbed, shapes.limbed, shapes.worm)[shot.style.integers(3)]
-    canvas = shot.canvas(_any_ground, _any_ground, grounds.town, grounds.tissue)
-    return shot.paste(
-        canvas, shot.kind(shape=shape), shot.scattered(int(shot.each.integers(6, 60)), 1.4, 0.7)
+    shape = shapes.limbed if shot.style.random() < 0.8 else shapes.worm
+    kind = replace(
+        kind_of(shot.style, shot.art, shape, shot.size, 0), relief=shot.style.uniform(0, 0.5)
     )
+    canvas = shot.canvas(_any_ground, grounds.town, grounds.town, grounds.dish)
+    canvas.colour += (shot.style.uniform(0.5, 0.85) - canvas.colour) * shot.style.choice(
+        [0, 0.5, 0.75]
+    )
+    places = shot.scattered(int(shot.each.integers(6, 60)), 1.3, 0.85)
+    rods = kind_of(shot.each, shot.art, shapes.turned, shot.size * 0.3, 0.4)
+    shot.paste(canvas, rods, shot.scattered(int(shot.each.integers(2, 50)), 1.5, 0.2), CLUTTER)
+    offset, depth = (
+        shot.style.normal(0, shot.size * 0.09, 2),
+        shot.style.choice([0.1, 0.6, 0.9, 0.9]),
+    )
+    for place in places:  # each with a hard shadow, as in sunlight
+        specimen = kind.specimens[shot.each.integers(len(kind.specimens))]
+        shadow = Specimen(np.full_like(specimen.colour, 0.1), specimen.form * np.float32(depth))
+        canvas.paste(
+            shot.each, replace(kind, specimens=[shadow]), CLUTTER, np.add(place, [*offset, 0, 0])
+        )
+        canvas.paste(shot.each, replace(kind, specimens=[specimen]), MAIN, place)
+    return canvas
 
 
 Theme = Callable[[Shot], Canvas]

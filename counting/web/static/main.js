@@ -8,7 +8,7 @@ import { startOutliner } from "./network/outliner.js";
 import { startAnswer } from "./screens/answer.js";
 import { startClasses } from "./screens/classes.js";
 import { startCompare } from "./screens/compare.js";
-import { $, all, attempt, make, showAlert } from "./screens/dom.js";
+import { $, all, attempt, make, showAlert, showDialog } from "./screens/dom.js";
 import { startEditor } from "./screens/editor.js";
 import { startExports } from "./screens/exports.js";
 import { startFiles } from "./screens/files.js";
@@ -68,7 +68,7 @@ function startFrame() {
     `A photo may have ${config.limits.pixels / 1e6} megapixels and ${config.limits.bytes / 1e6} MB.`;
   for (const button of all("[data-shows]")) {
     button.addEventListener("click", () => {
-      $(`#${button.dataset.shows}-dialog`).showModal();
+      showDialog($(`#${button.dataset.shows}-dialog`), button);
       update();
     });
   }

@@ -12,6 +12,7 @@ from tests.support import rows_of, saved
 def correct(visitor, coin_result):
     """Add two dots, and remove one."""
     visitor.press("Fix dots")
+    visitor.page.uncheck("#learning")
     visitor.click(20, 20)
     visitor.click(130, 90)
     visitor.click(*coin_result.points[0])

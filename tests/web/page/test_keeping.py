@@ -13,6 +13,7 @@ from tests.support import VERSION_1, trays
 def add_dots(visitor, *places):
     visitor.await_photo()
     visitor.press("Fix dots")
+    visitor.page.uncheck("#learning")
     for place in places:
         visitor.click(*place)
     visitor.settle()

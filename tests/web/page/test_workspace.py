@@ -36,21 +36,22 @@ def test_a_job_is_corrected_sorted_exported_and_saved(with_trays, visit, tmp_pat
     for _ in range(2):
         page.locator("#table th button", has_text="Count").click()
     expect(page.locator("#table td:nth-child(2)")).to_have_text(["15", "13", "9", "–", "37"])  # noqa: RUF001
-    rows = rows_of(visitor.download("#table-dialog [data-export-job]", tmp_path))
+    rows = rows_of(visitor.download("#table-dialog [data-saves-table]", tmp_path))
     assert [(row["image"], row["count"]) for row in rows[1::2]] == [
         ("tray 1.png", "13"),
         ("'=broken.jpg", ""),
     ]
     assert "not a picture" in rows[3]["error"]
     page.keyboard.press("Escape")
-    assert rows_of(visitor.export("csv", tmp_path))[0]["count"] == "13"
-
     visitor.press("Export")
-    with zipfile.ZipFile(visitor.download("[data-export-job=zip]", tmp_path)) as archive:
+    page.check("#export-one")
+    assert rows_of(visitor.download("[data-export=csv]", tmp_path))[0]["count"] == "13"
+    page.check("#export-all")
+    with zipfile.ZipFile(visitor.download("[data-export=jpg]", tmp_path)) as archive:
         assert [Image.open(archive.open(name)).size for name in archive.namelist()] == [
             (360, 300)
         ] * 3
-    project = visitor.download("#job-exports [data-saves-project]", tmp_path)
+    project = visitor.download("[data-export=counting]", tmp_path)
     assert [result.count for result in counting.open(project).results] == [9, 13, 15]
     other = visit()
     other.upload(project)
@@ -86,7 +87,9 @@ def test_a_photo_gets_its_own_boxes_or_is_removed(with_trays):
 def test_one_photo_of_a_job_takes_its_examples_along(with_trays, visit, tmp_path):
     with_trays.page.keyboard.press("ArrowRight")
     other = visit()
-    other.upload(with_trays.export("counting", tmp_path))
+    with_trays.press("Export")
+    with_trays.page.check("#export-one")
+    other.upload(with_trays.download("[data-export=counting]", tmp_path))
     other.press("Not these")
     other.drag(2, 2, 30, 30)
     expect(other.page.locator("#notes")).to_contain_text("boxes on tray 0.png")

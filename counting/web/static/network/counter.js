@@ -10,6 +10,7 @@ import { count } from "./counts.js";
 import { failures, Lane } from "./lane.js";
 import { inputsOf, postAbout, Refusal } from "./server.js";
 
+const GROUP = 12;
 const ASK_FIRST_SECONDS = 20;
 export const CANCELLED = "Cancelled.";
 
@@ -56,9 +57,27 @@ export const findingFailure = () => failures.get(findingKey());
 export const needsConsent = () =>
   expectedSeconds(state.settings) >= ASK_FIRST_SECONDS && !activity.agreed.has(slowChoice());
 
-function countTask(entry, settings, finish, options = {}, record = inputsOf(state.job, entry)) {
-  const run = (signal, onProgress) => count({ ...record, settings }, options, signal, onProgress);
-  return { key: keyOf(entry, settings), id: entry.id, run, finish };
+/** Where one GPU call can answer several, the questions that follow this one. @param {string} key @returns {Job[]} */
+function upcomingAfter(key) {
+  const next = [];
+  for (const task of config.groupsQuestions ? tasks() : []) {
+    if (task?.record && task.key !== key && !failures.has(task.key)) next.push(task.record);
+    if (next.length >= GROUP) break;
+  }
+  return next;
+}
+
+function countTask(
+  entry,
+  settings,
+  finish,
+  options = {},
+  about = inputsOf(state.job, entry),
+  key = keyOf(entry, settings),
+) {
+  const record = { ...about, settings };
+  const run = (signal, onProgress) => count(record, options, upcomingAfter(key), signal, onProgress);
+  return { key, id: entry.id, record: { ...inputsOf(state.job, entry), settings }, run, finish };
 }
 
 function readTask(entry) {
@@ -69,8 +88,9 @@ function readTask(entry) {
 
 function photoTask(entry, method) {
   if (failures.has(readingKey(entry))) return null;
-  if (!entry.size) return readTask(entry);
-  if (entry.detections[method] || !canCount(state.job, entry, method)) return null;
+  const isWanted = !entry.detections[method] && canCount(state.job, entry, method);
+  if (!entry.size && (!isWanted || entry.id === state.current)) return readTask(entry);
+  if (!isWanted) return null;
   const { job } = state;
   const finish = ({ detections, ...read }) => {
     amend(withEntry(state.job, entry.id, read));
@@ -99,7 +119,14 @@ function findingTask(entry) {
     edit({ ...withEntry(state.job, entry.id, { boxes }), settings });
     update({ layer: "dots" });
   };
-  return { ...countTask(entry, settings, finish, { find_examples: true }), key: findingKey() };
+  return countTask(
+    entry,
+    settings,
+    finish,
+    { find_examples: true },
+    inputsOf(state.job, entry),
+    findingKey(),
+  );
 }
 
 function panelTask(entry, panel) {
@@ -109,19 +136,26 @@ function panelTask(entry, panel) {
     );
     amend(withEntry(state.job, entry.id, { panels }));
   };
-  const task = countTask(entry, panel.settings, ({ detections }) =>
-    settle({ detection: detections[panel.settings.method] }),
+  const finish = ({ detections }) => settle({ detection: detections[panel.settings.method] });
+  const task = countTask(
+    entry,
+    panel.settings,
+    finish,
+    {},
+    inputsOf(state.job, entry),
+    `panel ${identity(panel)}`,
   );
-  return { ...task, key: `panel ${identity(panel)}`, panel, fail: (error) => settle({ error }) };
+  return { ...task, panel, fail: (error) => settle({ error }) };
 }
 
+/** @returns {Iterable<import("./lane.js").Task | null>} */
 function* tasks() {
   const shown = photo();
   if (activity.finding === shown.id) yield findingTask(shown);
   if (!needsConsent() || !shown.size) yield photoTask(shown, state.settings.method);
   if (shown.corrections.length) yield photoTask(shown, dotMethod());
-  const panel = activity.comparing === shown.id && shown.panels.find((one) => !one.detection && !one.error);
-  if (panel) yield panelTask(shown, panel);
+  for (const panel of activity.comparing === shown.id ? shown.panels : [])
+    if (!panel.detection && !panel.error) yield panelTask(shown, panel);
   if (activity.paused || !isMany(state.job)) return;
   const next = state.job.photos.indexOf(shown);
   for (const entry of [...state.job.photos.slice(next), ...state.job.photos.slice(0, next)]) {

@@ -2,11 +2,10 @@
 
 import { newId } from "../model/config.js";
 import { update } from "../model/store.js";
-import { asJson, lost, post, Refusal, request, UploadGone, withUploads } from "./server.js";
+import { asJson, HUB, lost, post, Refusal, request, UploadGone, withUploads } from "./server.js";
 
 const ENDPOINT = "gradio_api/call/page_count";
 const SILENCE_MS = 45_000;
-const HUB = "https://huggingface.co";
 
 /** In a Space's frame, the Hub's page says whose GPU quota to use. Gradio has asked whether it can. */
 function quotaHeaders() {
@@ -55,16 +54,22 @@ async function follow(ask, signal, onProgress) {
 
 /**
  * Count a job's first photo. Gives its `size`, `facts` and `detections`.
- * @param {Job} record @param {object} options @param {AbortSignal} signal
- * @param {(status: Progress, points: Point[]) => void} onProgress @returns {Promise<Partial<Entry>>}
+ * @param {Job} record @param {object} options @param {Job[]} next those that will be asked after it
+ * @param {AbortSignal} signal @param {(status: Progress, points: Point[]) => void} onProgress
+ * @returns {Promise<Partial<Entry>>}
  */
-export const count = (record, options, signal, onProgress) =>
-  withUploads(record, record.photos, (job) => {
-    signal.throwIfAborted();
-    const ticket = newId();
-    const cancel = () => post("cancel", { ticket }).catch(() => {});
-    signal.addEventListener("abort", cancel);
-    return follow({ ...job, ...options, ticket }, signal, onProgress).finally(() =>
-      signal.removeEventListener("abort", cancel),
-    );
-  });
+export const count = (record, options, next, signal, onProgress) =>
+  withUploads(
+    record,
+    [record, ...next].flatMap(({ photos }) => photos),
+    (job) => {
+      const upcoming = next.map((one) => ({ ...job, record: one }));
+      signal.throwIfAborted();
+      const ticket = newId();
+      const cancel = () => post("cancel", { ticket }).catch(() => {});
+      signal.addEventListener("abort", cancel);
+      return follow({ ...job, ...options, upcoming, ticket }, signal, onProgress).finally(() =>
+        signal.removeEventListener("abort", cancel),
+      );
+    },
+  );

@@ -11,6 +11,7 @@ export const failures = new Map();
  * @property {string} key all that its result depends on
  * @property {string} [id] its photo's
  * @property {Panel} [panel]
+ * @property {Job} [record] what a count would send
  * @property {(signal: AbortSignal, onProgress: (status: Progress, points: Point[]) => void) => Promise<any>} run
  * @property {(result: any) => void} finish
  * @property {(message: string) => void} [fail]

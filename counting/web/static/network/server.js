@@ -4,6 +4,7 @@ import { config } from "../model/config.js";
 import { narrowedTo } from "../model/job.js";
 import { state, update } from "../model/store.js";
 
+export const HUB = "https://huggingface.co";
 const RETRY_MS = 1500;
 const NO_DENSITY = { rows: 1, columns: 1, values: "AAAAAA==" };
 const uploads = new WeakMap();

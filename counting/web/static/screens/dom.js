@@ -47,6 +47,16 @@ export function fillSelect(select, choices, value) {
   if (select.value !== String(value)) select.value = String(value);
 }
 
+/** A Space's frame is as tall as the page, so there a dialog opens by its button. @param {HTMLDialogElement} dialog @param {HTMLElement} button */
+export function showDialog(dialog, button) {
+  const room = screen.availHeight * 0.7;
+  if (window.parent !== window && innerHeight > screen.availHeight) {
+    const top = Math.min(button.getBoundingClientRect().top - room / 2, innerHeight - room);
+    Object.assign(dialog.style, { marginTop: `${Math.max(8, top)}px`, maxHeight: `${room}px` });
+  }
+  dialog.showModal();
+}
+
 /** @param {string | null} message */
 export function showAlert(message) {
   const alert = $("#alert");

@@ -6,14 +6,17 @@ import { isFiltered } from "../model/measures.js";
 import { photo, state } from "../model/store.js";
 import { totalOf } from "../model/tally.js";
 import { unpackProject } from "../network/projects.js";
-import { post, withUploads } from "../network/server.js";
+import { HUB, post, withUploads } from "../network/server.js";
 import { forgetLink, keepLink, listLinks } from "../storage/database.js";
 import { $, attempt, formatCount, formatTime, make, plural, setText, showAlert } from "./dom.js";
 import { exampleBoxes, exampleWork } from "./files.js";
 import { opening } from "./navigation.js";
 
-/** This page's own address, which is right behind any proxy and inside a Space's frame. */
-const linkTo = (query) => `${location.origin}${location.pathname}?${new URLSearchParams(query)}`;
+/** A Space's page on the Hub, whose frame brings a visitor's GPU quota, or else this page's own address. */
+function linkTo(query) {
+  const page = config.space ? `${HUB}/spaces/${config.space}` : location.origin + location.pathname;
+  return `${page}?${new URLSearchParams(query)}`;
+}
 
 /** The link to an example whose boxes are unchanged, which needs no storage. */
 function exampleLink() {
@@ -141,11 +144,9 @@ export async function followLink() {
   await opening(query.has("share") ? shared : () => exampleWork(query.get("example"), settingsIn(query)), {
     replacing: true,
   });
-  history.replaceState(
-    history.state,
-    "",
-    query.has("__theme") ? linkTo({ __theme: query.get("__theme") }) : location.pathname,
-  );
+  const theme = query.has("__theme") ? `?${new URLSearchParams({ __theme: query.get("__theme") })}` : "";
+  history.replaceState(history.state, "", location.pathname + theme);
+  if (config.space && window.parent !== window) window.parent.postMessage({ queryString: theme }, HUB);
 }
 
 export function startShare() {
