@@ -12,14 +12,14 @@ from counting.core.lesson import Lesson
 from counting.core.objects import Objects
 from counting.core.record import Entry, JobRecord
 from counting.core.tally import Tally
-from counting.learning import process
+from counting.learning import kinds, process
 from counting.learning.process import Prior
 
-CLICKS = Prior(alike=5, overall=1)
-CLASS_BELIEF, CLASS_SPREAD = (
-    1.5,
-    30,
-)  # in the head's choice of class, and the variance of its change
+CLICKS = Prior(alike=4, overall=1, width=0.6)
+CLASS_BELIEF = 1.5  # in the head's choice of class
+CLASS_SPREAD = 30  # the variance of its change
+KIND_BELIEF = 3.0  # in or against each member of a kind that a correction has picked out
+LEAST_LIKENESS = 0.1
 MOST_SAMPLES = 600
 SHEET = 12
 SHEET_POOL = 400  # the most doubtful candidates, among which a sheet's are chosen
@@ -51,7 +51,7 @@ class Learner:
 
     @cached_property
     def bandwidth(self) -> float:
-        return process.bandwidth_of(self.places[self.objects["confidence"] >= 0.5])
+        return process.bandwidth_of(self.places[self.objects["confidence"] >= 0.5], CLICKS)
 
     @cached_property
     def lesson(self) -> Lesson | None:
@@ -116,10 +116,34 @@ class Learner:
         labels = dict(list((self.boxed() | clicked).items())[-MOST_SAMPLES:])
         rows, beliefs = np.array(list(labels)), self.beliefs.copy()
         alike = process.likeness(self.places, self.places[rows], self.bandwidth)
+        for seed in list(clicked)[: kinds.MOST_SEEDS]:
+            beliefs[self._kind_of(seed, labels), 0] = KIND_BELIEF * (
+                -1 if clicked[seed] is None else 1
+            )
         pulls, shift = fit_labels(alike[rows], beliefs[rows], list(labels.values()), CLICKS)
         beliefs += alike @ pulls
         beliefs[:, 0] += shift
         return beliefs
+
+    def _kind_of(self, seed: int, labels: dict[int, int | None]) -> np.ndarray:
+        """Those whose belief, like the seed's, was firm and wrong."""
+        sign = 1 if labels[seed] is None else -1
+        firm = sign * self.beliefs[:, 0] > KIND_BELIEF
+        pool = np.flatnonzero(firm | (self.beliefs[:, 0] > 0) | (np.arange(len(firm)) == seed))
+        if not firm[seed]:
+            return pool[:0]
+        opposed = [row for row, label in labels.items() if (label is None) != (sign > 0)]
+        members = pool[
+            kinds.kind_of(
+                self.looks[pool], int(np.searchsorted(pool, seed)), np.isin(pool, opposed)
+            )
+        ]
+        if sign < 0:  # bare ground may have the colour of a missed object
+            members = members[
+                process.likeness(self.places[members], self.places[[seed]], self.bandwidth)[:, 0]
+                > LEAST_LIKENESS
+            ]
+        return members
 
     def taught(self) -> Taught | None:
         """None if nothing has taught this photo."""

@@ -12,7 +12,7 @@ from counting.learning import process
 from counting.learning.clicks import Learner, fit_labels
 from counting.learning.process import Prior
 
-PHOTOS = Prior(alike=4, overall=1)
+PHOTOS = Prior(alike=100, overall=5, width=3)
 
 
 def _truths(learner: Learner) -> dict[int, int | None]:
@@ -53,7 +53,7 @@ def learn_lesson(record: JobRecord, entries: Sequence[Entry]) -> Lesson | None:
     surprise = np.abs(is_object - expit(beliefs[:, 0])) + 0.1
     kept = np.sort(np.argsort(np.random.default_rng(0).exponential(1 / surprise))[:MAX_SAMPLES])
     places = process.places(looks, sizes)
-    bandwidth = process.bandwidth_of(places[is_object])
+    bandwidth = process.bandwidth_of(places[is_object], PHOTOS)
     alike = process.likeness(places[kept], places[kept], bandwidth)
     pulls, shift = fit_labels(alike, beliefs[kept], [labels[row] for row in kept], PHOTOS)
     return Lesson(

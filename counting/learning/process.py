@@ -9,11 +9,10 @@ from scipy.special import expit, logit
 from counting.core.detection import Detection
 from counting.core.lesson import LOOK_GAIN, LOOK_PARTS
 
-PART_WEIGHTS = {"features": 1.0, "hidden": 1.5, "colour": 2.0}
+PART_WEIGHTS = {"features": 1.0, "hidden": 1.5, "colour": 5.0}
 SIZE_WEIGHT = 0.4
 STEEPNESS = 2.5  # of the belief, against the log odds of a confidence
 LEAST_BELIEF, MOST_BELIEF = -5.0, 4.0
-WIDTH = 0.6  # of the covariance, against the usual squared distance between counted candidates
 NEWTON_STEPS = 12
 _GAINS = np.repeat(
     [PART_WEIGHTS[name] / LOOK_GAIN for name in LOOK_PARTS], list(LOOK_PARTS.values())
@@ -21,10 +20,11 @@ _GAINS = np.repeat(
 
 
 class Prior(NamedTuple):
-    """How far labels may move the belief, as variances."""
+    """How far labels may move the belief, as variances, and how widely."""
 
     alike: float  # in candidates that look the same
     overall: float  # in all of them
+    width: float  # of the covariance, against the usual squared distance between objects
 
 
 def to_belief(confidence: np.ndarray) -> np.ndarray:
@@ -57,10 +57,10 @@ def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     ).clip(0)
 
 
-def bandwidth_of(counted: np.ndarray) -> float:
+def bandwidth_of(counted: np.ndarray, prior: Prior) -> float:
     some = counted[:: len(counted) // 200 + 1]
     between = _squared_distances(some, some)[np.triu_indices(len(some), 1)]
-    return WIDTH * max(float(np.median(between)) if len(between) >= 3 else 0.4, 0.1)
+    return prior.width * max(float(np.median(between)) if len(between) >= 3 else 0.4, 0.1)
 
 
 def likeness(first: np.ndarray, second: np.ndarray, bandwidth: float) -> np.ndarray:

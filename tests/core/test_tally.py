@@ -55,7 +55,8 @@ def test_corrections(case):
 
 @pytest.mark.parametrize("case", CASES["densities"])
 def test_an_estimate_in_a_region(case):
-    detection = NOTHING.changed(density=np.float32(case["rows"]), extent=case["extent"])
+    rows = np.float32(case["rows"])
+    detection = NOTHING.changed(density=rows, raw_density=rows, extent=case["extent"])
     assert tally_of({"countformer": detection}, case).count == case["count"]
 
 

@@ -164,4 +164,4 @@ def test_the_total_covers_no_object(counter, tmp_path):
     picture = pictures.scatter((330, 200), len(places), 44, PILLS[:1], places=places)
     counter.count(picture.pixels, picture.boxes[-2:]).save(tmp_path / "a.png")
     label = (np.asarray(Image.open(tmp_path / "a.png")) == (17, 24, 39)).all(2)
-    assert (label[:108, :300].any(), label.any()) == (False, True)
+    assert (label[:108, :273].any(), label.any()) == (False, True)

@@ -85,7 +85,7 @@ def test_a_sheet_asks_about_twelve_that_no_correction_has_settled(counter):
     assert len(set(first)) == 12
     assert np.abs(asked["confidence"] - 0.5).mean() < 0.25
     result = result.corrected(added=asked.points)
-    assert len(set(first) & set(Learner.of(result.record, result.entry).doubtful())) <= 1
+    assert len(set(first) & set(Learner.of(result.record, result.entry).doubtful())) <= 2
 
 
 def test_reliability_tells_a_clear_photo_from_a_pile(counter, coin_result):

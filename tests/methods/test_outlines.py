@@ -172,7 +172,7 @@ def test_filters_and_named_regions_by_the_command(command, tmp_path):
     assert "6 (refined; Only these are counted: diameter from 30 px.)" in output
     halves = "--regions=top=0,0,999,140", f"--regions=one={as_argument([60, 180, 12])}"
     assert (
-        ": 7 (in top 6; in one 1"
+        ": 10 (in top 9; in one 1"
         in command("count", INPUTS / "mixed_sizes.png", *boxes, *halves)[1]
     )
 

@@ -17,10 +17,9 @@ from counting.methods.outlines import crops
 from counting.methods.outlines.network import Outliner
 
 FIRST_SPAN = 2.1  # times the side that the count gave an object
-FITTED_SPAN, WIDER_SPAN = (
-    1.7,
-    2.6,
-)  # times an outline's own extent, and that of one that the crop cut
+FITTED_SPAN = 1.7  # times an outline's own extent
+WIDER_SPAN = 2.6  # likewise, if the crop cut it
+LONG = 4  # length to width, from which the first crop has the examples' shape
 MOST_LOOKS = 3
 BATCH = 32
 OUTSIDE = -8.0  # the logit beyond a crop
@@ -75,7 +74,13 @@ class Tracer:
         self._pyramid, self._size = crops.Pyramid(pixels), pixels.shape[1::-1]
         self._network, self._points = network or shipped_outliner(), objects.points
         sides = objects.sides.clip(2, max(self._size))
-        self._sides = np.sqrt(sides.prod(1)) * (sides.max(1) / sides.min(1)) ** 0.25
+        self._sides, length = np.sqrt(sides.prod(1)), sides.max(1, keepdims=True)
+        stretch = length / sides.min(1, keepdims=True)
+        self._first_spans = np.where(
+            stretch > LONG,
+            FITTED_SPAN * np.maximum(sides, length / 4),
+            FIRST_SPAN * self._sides[:, None] * stretch**0.25,
+        )
         many = range(2, min(NEIGHBOURS + 2, len(objects) + 1))
         self.neighbours = (
             KDTree(self._points).query(self._points, many)[1] if many else np.zeros((1, 0), int)
@@ -108,8 +113,7 @@ class Tracer:
     def trace(self, rows: Sequence[int]) -> list[shapely.Polygon]:
         needed = np.union1d(rows, self.neighbours[list(rows)].ravel()).astype(int).tolist()
         frames = {
-            row: crops.frame_around(self._points[row], np.full(2, FIRST_SPAN * self._sides[row]))
-            for row in needed
+            row: crops.frame_around(self._points[row], self._first_spans[row]) for row in needed
         }
         for _ in range(MOST_LOOKS):
             self._look(frames)

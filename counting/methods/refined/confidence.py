@@ -9,14 +9,18 @@ WEAK = 0.18, 0.35  # heights at which a peak could go either way
 USUAL_CLUTTER = 0.2
 
 
+def boxed_heights(peaks: Objects, boxes: np.ndarray) -> np.ndarray:
+    """The highest peak in each box, or 0."""
+    boxed = ((peaks.points >= boxes[:, None, :2]) & (peaks.points <= boxes[:, None, 2:])).all(2)
+    return (peaks["peak"] * boxed).max(1, initial=0)
+
+
 def cut_for(peaks: Objects, boxes: np.ndarray, thresholds: Thresholds) -> float:
     """The height that a peak needs, from the peaks around the boxes.
 
     It is lowered if even the boxed objects give weak peaks, and raised if weak peaks are everywhere.
     """
-    points, heights = peaks.points, peaks["peak"]
-    boxed = ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(2)
-    known = (heights * boxed).max(1, initial=0)
+    heights, known = peaks["peak"], boxed_heights(peaks, boxes)
     if not known.any():
         return thresholds.usual_cut + thresholds.clutter_gain * USUAL_CLUTTER
     cut = thresholds.boxed_share * np.median(known[known > 0])

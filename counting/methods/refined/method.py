@@ -18,7 +18,7 @@ from counting.engine.context import ModelContext
 from counting.engine.tiles import Window
 from counting.methods.countformer.method import find_examples
 from counting.methods.peaks import suppress
-from counting.methods.refined.confidence import cut_for, with_confidence
+from counting.methods.refined.confidence import boxed_heights, cut_for, with_confidence
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.reader import Reader
 from counting.methods.refined.settings import Scale
@@ -72,12 +72,21 @@ class Search:
         unwanted = np.reshape([*self.examples.negatives, *rivals], (-1, 4))
         return Reader(view, source, boxes, unwanted, self.negatives, self.weights)
 
+    def _on_the_lender(self, name: str, boxes: np.ndarray) -> Reader:
+        return replace(self, photo=self.examples.photo, negatives=NO_BOXES).reader(name, boxes)
+
+    def _hold_an_object(self, name: str, boxes: np.ndarray) -> bool:
+        own = self._on_the_lender(name, boxes)
+        return (
+            boxed_heights(own.sample(own.surveyed), boxes).max() >= self.head.thresholds.usual_cut
+        )
+
     def zoomed(self) -> "Search":
         if self.photo.key == self.examples.photo.key:
             return self
         name, boxes = next(iter(self.examples.classes.items()))
         group = max(self.size_groups(np.array(boxes)), key=len)
-        own = replace(self, photo=self.examples.photo, negatives=NO_BOXES).reader(name, group)
+        own = self._on_the_lender(name, group)
         zoom = find_zoom(self.photo, own, lambda zoom: replace(self, zoom=zoom).reader(name, group))
         return replace(self, zoom=zoom)
 
@@ -93,6 +102,8 @@ class Search:
     def find_class(self, name: str) -> list[Finding]:
         """A finding for each size of box, in which it keeps the objects of about that size."""
         groups = self.size_groups(np.array(self.examples.classes[name]))
+        if len(groups) > 1:  # a stray box around nothing must not start a search at its own scale
+            groups = [boxes for boxes in groups if self._hold_an_object(name, boxes)] or groups
         findings = [self._scan(name, boxes, closely=boxes is groups[0]) for boxes in groups]
         sides = np.array([finding.side for finding in findings])
         borders = [0, *np.sqrt(sides[1:] * sides[:-1]), np.inf]
@@ -105,13 +116,16 @@ class Search:
         return findings
 
     def _scan(self, name: str, boxes: np.ndarray, closely: bool) -> Finding:
-        reader, thresholds = self.reader(name, boxes), self.head.thresholds
+        reader, thresholds = self.reader(name, boxes).settled(), self.head.thresholds
         view, windows = reader.view, reader.view.windows
         boxed = boxes if view is reader.source else NO_BOXES
         if self.region is not None and not thresholds.likeness_share:  # that needs every dot
             windows = view.touching(np.vstack([self.region, boxed]), REGION_MARGIN)
         maps = reader.blend(windows)
-        peaks = reader.with_looks(reader.peaks(maps))
+        peaks = reader.peaks(maps)
+        if self.head.scale.seeks_look_alikes:
+            peaks = Objects.join([peaks, reader.look_alikes(maps, peaks)])
+        peaks = reader.with_looks(peaks)
         # Evidence from around the boxes alone gives a region the cut of the whole photo.
         around_boxes = len(boxed) and len(view.windows) > 1 and not thresholds.likeness_share
         cut = cut_for(reader.sample(reader.surveyed) if around_boxes else peaks, boxed, thresholds)
@@ -139,7 +153,7 @@ class Search:
 
         if not len(zones := reader.view.bounds(list(filter(is_crowded, windows)))):
             return peaks
-        closer = self.reader(name, reader.boxes, 2)
+        closer = replace(self.reader(name, reader.boxes, 2), found_here=reader.found_here)
         finer = closer.with_looks(closer.peaks(closer.blend(closer.view.touching(zones))))
 
         def is_small_and_in_zone(objects: Objects, slack: float) -> np.ndarray:

@@ -149,7 +149,8 @@ class RefinedHead(nn.Module):
         """Version 1 had one scale and no survey. With these settings it counts as it did."""
         scale = {
             "fewest_object_cells": 3.3, "one_window_cells": 1600, "window": 32, "overlap": 6,
-            "eight_bit": False, "skips_bare_ground": False, "size_ratio": None, "closer_look_below": 0,
+            "eight_bit": False, "skips_bare_ground": False, "seeks_look_alikes": False, "settles": False,
+            "size_ratio": None, "closer_look_below": 0,
         }  # fmt: skip
         thresholds = {
             "faintest": 0.08, "usual_cut": 0.3, "clearest": 0.85, "lowest_cut": 0.14,

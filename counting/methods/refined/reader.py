@@ -1,7 +1,7 @@
 """Run the head over the windows of one view, for one set of examples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ from counting.methods.refined.survey import Survey, take_survey
 from counting.methods.refined.views import View
 
 CLEAR_PEAK = 0.08  # a window that is read alone is only a sample, so fainter peaks are left out
+SURE_PEAK, MOST_FOUND_HERE = 0.45, 3
+LEAST_LIKENESS = 0.5
 BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is bare ground
 
 
@@ -47,6 +49,9 @@ class Reader:
     unwanted: np.ndarray  # boxes in `source`
     unwanted_here: np.ndarray  # and in `view`, if that is another photo
     weights: str  # their digest
+    found_here: np.ndarray = field(
+        default_factory=lambda: np.zeros((0, 4))
+    )  # more examples, in `view`
     _looks: dict[Window, Tensor] = field(default_factory=dict)
 
     @cached_property
@@ -63,6 +68,7 @@ class Reader:
         device = self.view.context.device
         drawn = (
             (self.source, self.boxes, 1),
+            (self.view, self.found_here, 1),
             (self.source, self.unwanted, -1),
             (self.view, self.unwanted_here, -1),
         )
@@ -80,7 +86,10 @@ class Reader:
     @cached_property
     def _survey(self) -> Survey:
         features, guesses, head = [], [], self.view.head
-        for seen, colours in self.source.look(self.surveyed):
+        view, windows = self.source, self.surveyed
+        if len(self.found_here):
+            view, windows = self.view, list(dict.fromkeys(self.view.homes(self.found_here)))
+        for seen, colours in view.look(windows):
             examples = self._examples_for(seen)
             with self._precision():
                 guesses.append(head.glance(seen, colours, examples).guess)
@@ -110,7 +119,7 @@ class Reader:
         view, context = self.view, self.view.context
         about = (
             "maps", self.weights, view.photo.key, view.grid, self.source.photo.key, self.source.grid,
-            *(one.tobytes() for one in (self.boxes, self.unwanted, self.unwanted_here)),
+            *(one.tobytes() for one in (self.boxes, self.found_here, self.unwanted, self.unwanted_here)),
         )  # fmt: skip
         known = {
             one: [context.caches.recall((*about, one, part)) for part in (0, 1)] for one in windows
@@ -197,6 +206,36 @@ class Reader:
             cells=sides,
         )
         return peaks[suppress(cells, heights, thresholds.clash * sides)]
+
+    def settled(self) -> "Reader":
+        """With borrowed examples, this photo's clearest objects join them."""
+        if self.view is self.source or not self.view.head.scale.settles:
+            return self
+        peaks = self.sample(self.view.busiest)
+        peaks = peaks[suppress(peaks.points, peaks["peak"], peaks.sides.min(1))]
+        clear = peaks[peaks["peak"] >= SURE_PEAK][:MOST_FOUND_HERE]
+        boxes = np.hstack([clear.points - clear.sides / 2, clear.points + clear.sides / 2])
+        inside = boxes.clip(0, self.view.photo.size * 2)
+        return replace(self, found_here=inside, _looks={}) if len(clear) else self
+
+    def look_alikes(self, maps: Maps, peaks: Objects) -> Objects:
+        """Places with no peak that resemble the examples, for a correction to raise."""
+        view, side = self.view, float(np.sqrt(self.shape.prod()))
+        likeness = avg_pool2d(maps.likeness, 3, 1, 1, count_include_pad=False)[0]
+        places, offsets = local_maxima(likeness, LEAST_LIKENESS)
+        cells, alike = (
+            (places + 0.5 + offsets) / 2,
+            likeness.cpu().numpy()[places[:, 1], places[:, 0]],
+        )
+        rows = suppress(cells, alike, np.full(len(cells), 0.7 * side))
+        rows = rows[KDTree(peaks.points / view.cell).query(cells[rows])[0] > 0.6 * side]
+        return Objects.at(
+            (cells[rows] * view.cell).round(2),
+            (self.shape * view.cell).round(1).clip(0.1),
+            peak=view.head.thresholds.faintest * alike[rows].clip(0, 1),
+            likeness=alike[rows],
+            cells=side,
+        )
 
     def sample(self, windows: Sequence[Window]) -> Objects:
         """The peaks of windows that are each read alone."""

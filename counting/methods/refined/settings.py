@@ -15,6 +15,8 @@ class Scale:
     overlap: int = 3
     eight_bit: bool = True  # the backbone on a CPU; the head is then bfloat16 if it can be
     skips_bare_ground: bool = True
+    seeks_look_alikes: bool = True  # as candidates, where the head gives no peak
+    settles: bool = True  # borrowed examples are joined by the photo's own clearest objects
     size_ratio: float | None = 2.5  # boxes that differ by more are counted at separate scales
     closer_look_below: float = 1.4  # objects of a smaller side are counted again, enlarged
 

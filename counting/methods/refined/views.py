@@ -27,6 +27,7 @@ THINNEST_CELLS = 1.5
 LONGEST_SHAPE, MOST_STRETCH = 2.5, 4  # length to thickness, and how far it may be reduced
 SMALLEST_CELL = 1.75  # pixels: enlarging further shows nothing new
 SMALL_GRID = 24
+BUSIEST = 3  # windows
 LONG_OBJECT, LONG_WINDOW, LONG_OVERLAP = 7, 32, 12
 
 
@@ -120,6 +121,13 @@ class View:
         around = avg_pool2d(colours, (1, 7), 1, (0, 3), count_include_pad=False)
         around = avg_pool2d(around, (7, 1), 1, (3, 0), count_include_pad=False)
         return (colours - around).abs().amax(0)
+
+    @cached_property
+    def busiest(self) -> list[Window]:
+        """The few windows that are likeliest to hold objects."""
+        return sorted(self.windows, key=lambda one: -float(self.contrast(one).square().mean()))[
+            :BUSIEST
+        ]
 
     def look(self, windows: Sequence[Window]) -> Iterator[tuple[Tensor, Tensor]]:
         """Batches of the windows' (B, rows, columns, C) features and their colours."""

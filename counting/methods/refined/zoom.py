@@ -12,10 +12,10 @@ from counting.core.photo import Photo
 from counting.core.units import length_ratio
 from counting.methods.refined.reader import Reader
 
-PROBED_WINDOWS, BEST_PEAKS = 3, 4
+BEST_PEAKS = 4
 ZOOMS = 0.25, 0.5, 1, 2, 4
 FITTING = 0.33  # a log ratio of sizes that needs no other scale
-CONVINCING, PLAUSIBLE = 0.85, 0.7  # shares of the match that the lender's own objects give
+CONVINCING, PLAUSIBLE = 0.75, 0.65  # shares of the match that the lender's own objects give
 
 
 class Probe(NamedTuple):
@@ -31,8 +31,7 @@ class Probe(NamedTuple):
 def _probe(reader: Reader, zoom: float) -> Probe:
     """Look at the busiest few windows."""
     view = reader.view
-    windows = sorted(view.windows, key=lambda window: -float(view.contrast(window).square().mean()))
-    peaks = reader.sample(reader.surveyed if view is reader.source else windows[:PROBED_WINDOWS])
+    peaks = reader.sample(reader.surveyed if view is reader.source else view.busiest)
     if not len(peaks):
         return Probe(zoom, 0, 0)
     matches = np.sqrt(peaks["peak"]) * peaks["likeness"].clip(0)
