@@ -3,7 +3,6 @@
 import contextvars
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
@@ -140,8 +139,10 @@ class Scheduler:
             began = time.monotonic()
             task.report("Counting")
             task.answer.set_result(work(progress))
+        except (CancelledError, CountingError) as error:
+            error.__cause__ = error.__context__ = None
+            task.answer.set_exception(error.with_traceback(None))  # which holds the count's tensors
         except Exception as error:
-            traceback.clear_frames(error.__traceback__)  # or it keeps the count's tensors alive
             task.answer.set_exception(error)
         finally:
             leave()

@@ -174,6 +174,8 @@ class ZeroGpuRuntime(Runtime):
             answers, kept = self._count_on_gpu(detect, questions)
         except gr.Error as error:
             reason = re.sub(r"<[^>]*>", "", error.message)
+            if reason.isidentifier():  # only the name of the worker's exception
+                reason = "it failed. Try again."
             raise ModelError(
                 f"No GPU could finish this count: {reason} Your work is kept."
             ) from error

@@ -16,6 +16,6 @@ def encode_unless_too_large(context, photo, *arguments, encode=WorkerContext.enc
 
 
 if __name__ == "__main__":
-    spaces.zero.torch.init = lambda device: None  # the one step that needs a card
+    spaces.zero.torch.init = spaces.zero.torch.move = lambda *_, **__: None  # these need a card
     WorkerContext.encode = encode_unless_too_large
     serve(runtime=ZeroGpuRuntime(spaces.GPU, "cpu", placed=()))

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import Visitor, chromium
 from tests.support import trays
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
@@ -24,7 +24,7 @@ def visit(browser, server):
             contexts.append(
                 browser.new_context(**{"viewport": {"width": 1360, "height": 860}} | options)
             )
-            contexts[-1].set_default_timeout(90_000)
+            contexts[-1].set_default_timeout(45_000)
         page = (beside.page.context if beside else contexts[-1]).new_page()
         page.add_init_script(script)
         page.on("pageerror", lambda error: faults.append(error.stack))
