@@ -6,14 +6,14 @@ import numpy as np
 
 Reliability = Literal["high", "fair", "low"]
 DOUBT_WIDTH = 0.3  # of confidence either side of the line, over which doubt falls to nothing
-SPARE_OBJECTS = 2  # so that a photo with next to none is not judged by one candidate
-MOST_DOUBT: dict[Reliability, float] = {"high": 0.06, "fair": 0.16}  # for each counted object
+UNSEEN = 1  # doubt for an object that gave no candidate
+FEWEST_OBJECTS = 12  # so that a photo with next to none is not judged by one candidate
+MOST_DOUBT: dict[Reliability, float] = {"high": 0.105, "fair": 0.22}  # for each counted object
 
 
 def doubt_of(confidences: np.ndarray, line: float, count: int) -> float:
-    return float(
-        (1 - np.abs(confidences - line) / DOUBT_WIDTH).clip(0).sum() / (count + SPARE_OBJECTS)
-    )
+    doubts = (1 - np.abs(confidences - line) / DOUBT_WIDTH).clip(0)
+    return float(doubts.sum() + UNSEEN) / max(count, FEWEST_OBJECTS)
 
 
 def reliability_of(confidences: np.ndarray, line: float, count: int) -> Reliability:

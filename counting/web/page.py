@@ -13,7 +13,7 @@ from counting.core.methods import METHODS
 from counting.core.options import LEVELS
 from counting.core.outlines import SHAPE_POWERS
 from counting.core.record import Entry, JobRecord
-from counting.core.reliability import DOUBT_WIDTH, MOST_DOUBT, SPARE_OBJECTS
+from counting.core.reliability import DOUBT_WIDTH, FEWEST_OBJECTS, MOST_DOUBT, UNSEEN
 from counting.core.resources import EXAMPLES
 from counting.core.tally import SURE
 from counting.core.units import AREA_UNITS, METRES
@@ -62,7 +62,7 @@ def page_config(
         "negativeColour": NEGATIVE_COLOUR,
         "unitArea": UNIT_AREA,
         "sure": SURE,
-        "doubt": {"width": DOUBT_WIDTH, "spare": SPARE_OBJECTS, "most": MOST_DOUBT},
+        "doubt": {"width": DOUBT_WIDTH, "unseen": UNSEEN, "fewest": FEWEST_OBJECTS, "most": MOST_DOUBT},
         "shapePowers": SHAPE_POWERS,
         "metres": METRES,
         "areaUnits": AREA_UNITS,

@@ -28,9 +28,10 @@ def scratch_folder() -> Iterator[Path]:
     _remove_abandoned()
     with tempfile.TemporaryDirectory(prefix=PREFIX) as folder, FileLock(Path(folder, LOCK)):
         janitor = [sys.executable, "-I", "-S", "-c", JANITOR, folder]
-        with subprocess.Popen(janitor, stdin=subprocess.PIPE, start_new_session=True):
+        with subprocess.Popen(janitor, stdin=subprocess.PIPE, start_new_session=True) as watching:
             usual, tempfile.tempdir = tempfile.tempdir, folder
             try:
                 yield Path(folder)
             finally:
                 tempfile.tempdir = usual
+                watching.kill()  # a forked worker may still hold its input open

@@ -43,7 +43,9 @@ def test_a_photo_is_counted_corrected_measured_shared_and_kept(firefox, server, 
         mouse.pointer_move(*start).pointer_down().pointer_move(*end, 50).pointer_up().perform()
 
     firefox.navigate(server.url)
-    find("#counting:not([hidden]) #photo-file").send_keys(str(coins))
+    chooser = find("#counting:not([hidden]) #photo-file")
+    firefox.execute_script("arguments[0].hidden = false", [chooser])
+    chooser.send_keys(str(coins))
     await_text("#summary", "Draw")
     drag(*COIN_BOXES[1])
     await_text("#count", "24")

@@ -70,7 +70,8 @@ function reliabilityOf(job, entry, detection, count) {
   const doubtIn = (dot) =>
     settled.has(dot) || !covers(dot.at) ? 0 : 1 - Math.abs(dot.confidence - line) / config.doubt.width;
   const doubt =
-    candidates.reduce((sum, dot) => sum + Math.max(0, doubtIn(dot)), 0) / (count + config.doubt.spare);
+    candidates.reduce((sum, dot) => sum + Math.max(0, doubtIn(dot)), config.doubt.unseen) /
+    Math.max(count, config.doubt.fewest);
   return Object.keys(config.doubt.most).find((name) => doubt <= config.doubt.most[name]) ?? "low";
 }
 

@@ -1,0 +1,80 @@
+"""The default count's time and steadiness against another checkout's, in one run, on one core each.
+
+python -m benchmarks.earlier CHECKOUT FOLDER... [--every N] [--laptop] [--large]
+
+`--laptop` keeps to AVX2, with no bfloat16. `--large` adds 5,000 objects of 20 px in 24 MP.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks import pictures
+from benchmarks.harness import ROOT
+from counting.evaluation.datasets import read_dataset
+
+SHIFTS = 3, 7
+# It uses only what every release has.
+WORKER = """
+import json, os, sys, time, numpy, torch, counting
+from PIL import Image
+if "ONEDNN_MAX_CPU_ISA" in os.environ:
+    torch.cpu._is_avx512_bf16_supported = lambda: False
+counting.count(numpy.eye(99, dtype="uint8") * 255, [(9, 9, 40, 40)])
+for path, boxes, shift in json.load(sys.stdin):
+    pixels = numpy.asarray(Image.open(path).convert("RGB"))
+    pixels = numpy.pad(pixels, ((shift, 0), (shift, 0), (0, 0)), "edge")
+    began = time.process_time()
+    count = counting.count(pixels, numpy.add(boxes, shift)).count
+    print(count, time.process_time() - began)
+"""
+
+
+def run(checkout: Path, jobs: list[tuple[str, list, int]], laptop: bool) -> np.ndarray:
+    """Each job's count and seconds."""
+    settings = {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
+    settings |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"} if laptop else {}
+    command = [sys.executable, "-c", WORKER]
+    output = subprocess.check_output(
+        command, input=json.dumps(jobs), text=True, cwd=checkout, env=os.environ | settings
+    )
+    return np.loadtxt(output.splitlines(), ndmin=2)
+
+
+def main(scratch: Path) -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("folders", type=Path, nargs="*")
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--laptop", action="store_true")
+    parser.add_argument("--large", action="store_true")
+    given = parser.parse_args()
+    samples = [one for folder in given.folders for one in read_dataset(folder.resolve(), "test")]
+    jobs = [
+        (str(sample.path), sample.boxes[:3].tolist(), shift)
+        for number, sample in enumerate(samples[:: given.every])
+        for shift in (0, SHIFTS[number % 2])
+    ]
+    for checkout in (given.checkout.resolve(), ROOT) if jobs else ():
+        counts, seconds = run(checkout, jobs, given.laptop).T
+        changes = np.abs(counts[1::2] - counts[::2]) / counts[::2].clip(1)
+        print(f"{checkout.name}: {seconds.sum():.0f} s for {len(jobs)} counts;", end=" ")
+        print(f"a shift changes one by {changes.mean():.1%} on average", flush=True)
+    if given.large:
+        picture = pictures.scatter((6000, 4000), 5000, 20)
+        Image.fromarray(picture.pixels).save(path := scratch / "large.jpg", quality=90)
+        for checkout in (given.checkout.resolve(), ROOT):
+            ((count, seconds),) = run(checkout, [(str(path), picture.examples(), 0)], given.laptop)
+            print(f"{checkout.name}: {count:.0f} of 5,000 in {seconds:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
