@@ -216,20 +216,17 @@ def on_the_page(case: Case, browser: Browser, server: Server) -> None:
             "comparison",
             "page",
             page.wait_for_function,
-            "document.querySelectorAll('#panels b').length == 2",
-        )
-        page.keyboard.press("Escape")
-        visitor.press("Many photos")
-        page.set_input_files("#batch-files", [case.unseen() for _ in range(BATCH)])
-        case.time(
-            f"batch of {BATCH}",
-            "page",
-            page.wait_for_function,
-            f"document.querySelector('#batch-note').textContent.startsWith('{BATCH} of')",
+            "document.querySelectorAll('#panels b:not(:empty)').length == 2",
         )
         page.keyboard.press("Escape")
     visitor.press("Fix dots")
     draw("add or remove a dot", [*case.picture.points[5]] * 2)
+    if case.whole:
+        page.set_input_files("#add-files", [case.unseen() for _ in range(BATCH)])
+        counted = "[...document.querySelectorAll('#cards b')].filter((one) => /\\d/.test(one.textContent))"
+        case.time(
+            f"batch of {BATCH}", "page", page.wait_for_function, f"{counted}.length > {BATCH}"
+        )
     page.close()
 
 

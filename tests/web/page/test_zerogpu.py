@@ -78,6 +78,8 @@ def test_boxes_in_quick_succession_a_comparison_and_a_group_are_one_call_each(
 
     paths, scenes = trays(tmp_path)
     visitor.upload(paths)
+    expect(page.locator("#cards b")).to_have_count(3)
+    visitor.await_photo()
     visitor.drag(*scenes[0].examples()[0])
     expect(page.locator("#cards b")).to_have_text(["9", "12", "15"])
     assert (len(space.calls), max(space.calls) <= 10) == (3, True)
