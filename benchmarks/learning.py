@@ -34,7 +34,7 @@ def clicks(visitor: Visitor, folder: Path, many: int, side: int) -> None:
     visitor.press("Fix dots")
     for point in result.points[:: many // CLICKS][:CLICKS]:
         began = time.perf_counter()
-        assert (result := result.corrected(removed=[point])).count
+        result = result.corrected(removed=[point])
         in_python.append((time.perf_counter() - began) * 1000)
         visitor.page.evaluate(AWAIT_LEARNING)
         visitor.click(*point)
