@@ -1,4 +1,4 @@
-"""The default count's time and steadiness against another checkout's, in one run, on one core each.
+"""The default count's time and steadiness against another checkout's, in one run, on one core each (Linux).
 
 python -m benchmarks.earlier CHECKOUT FOLDER... [--every N] [--laptop] [--large]
 
@@ -23,10 +23,16 @@ from counting.evaluation.datasets import read_dataset
 SHIFTS = 3, 7
 # It uses only what every release has.
 WORKER = """
-import json, os, sys, time, numpy, torch, counting
+import os
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import json, sys, time, numpy, torch, counting
 from PIL import Image
 if "ONEDNN_MAX_CPU_ISA" in os.environ:
+    sys.modules["openvino_telemetry"] = None
+    import openvino
     torch.cpu._is_avx512_bf16_supported = lambda: False
+    usual, float32 = openvino.Core.compile_model, {"INFERENCE_PRECISION_HINT": "f32"}
+    openvino.Core.compile_model = lambda *given: usual(*given[:3], given[3] | float32)
 counting.count(numpy.eye(99, dtype="uint8") * 255, [(9, 9, 40, 40)])
 for path, boxes, shift in json.load(sys.stdin):
     pixels = numpy.asarray(Image.open(path).convert("RGB"))

@@ -32,6 +32,7 @@ CROWDED_SHARE, FEW_WINDOWS = (
     0.2,
     6,
 )  # and their least share, in a photo of more windows than so many
+HINT_PEAK, HINT_LIKENESS = 0.015, 0.68  # the second is a share of the counted objects'
 SPARE_SHARE, SPARE_CANDIDATES = 2, 150  # candidates for each counted one, and besides
 SIZE_SLACK = 1.25  # how far past its share of the sizes a scale still reports objects
 
@@ -144,9 +145,15 @@ class Search:
     ) -> Objects:
         """Where many objects are too small for the scale, take the small ones from twice the scale."""
         small = self.head.scale.closer_look_below
+        counted = peaks["likeness"][peaks["peak"] >= cut]
+        usual_likeness = float(np.median(counted)) if len(counted) else 1
         share = CROWDED_SHARE if len(reader.view.windows) > FEW_WINDOWS else 0
 
         def is_crowded(window: Window) -> bool:
+            corners = reader.view.bounds([window]).reshape(2, 2)
+            here = peaks[((peaks.points >= corners[0]) & (peaks.points < corners[1])).all(1)]
+            if _hints_at_small_ones(here, small, cut, usual_likeness):
+                return True
             seen = reader.sample([window])
             sides = seen["cells"][seen["peak"] >= 0.8 * cut]
             return np.sum(sides < small) >= max(CROWDED, share * len(sides))
@@ -163,6 +170,13 @@ class Search:
 
         kept = peaks[~is_small_and_in_zone(peaks, 1)], finer[is_small_and_in_zone(finer, 1.5)]
         return _merged(list(kept), "peak", self.head.thresholds.clash * 1.5)
+
+
+def _hints_at_small_ones(peaks: Objects, small: float, cut: float, usual_likeness: float) -> bool:
+    """Objects that are too small to give clear peaks give many faint ones, which resemble the examples."""
+    heights, alike = peaks["peak"], peaks["likeness"] > HINT_LIKENESS * usual_likeness
+    hints = alike & (peaks["cells"] < small) & (heights > HINT_PEAK) & (heights < cut)
+    return bool(hints.sum() > max(CROWDED, 2 * np.sum(heights >= cut)))
 
 
 def _merged(tables: list[Objects], score: str, reach: float) -> Objects:
