@@ -205,7 +205,7 @@ def on_the_page(case: Case, browser: Browser, server: Server) -> None:
     if case.whole:
         left, top, right, bottom = case.boxes[0]
         middle = (left + right) / 2, (top + bottom) / 2
-        draw("recount", [*middle, middle[0] + len(case.picture.pixels) / 100, middle[1]])
+        draw("recount", [*middle, middle[0] + len(case.picture.pixels) / 40, middle[1]])
         case.time("CountingDINO, k = 1", "page", choose, "CountingDINO")
         case.time("CountFormer", "page", choose, "CountFormer")
         choose("Refined")
