@@ -20,6 +20,8 @@ CLASS_BELIEF = 1.5  # in the head's choice of class
 CLASS_SPREAD = 30  # the variance of its change
 KIND_BELIEF = 3.0  # in or against each member of a kind that a correction has picked out
 LEAST_LIKENESS = 0.1
+# Least confidences, matched in turn: a weak peak beside a strong one is seldom what was meant.
+TIERS = 0.5, 0.15, 0
 MOST_SAMPLES = 600
 SHEET = 12
 SHEET_POOL = 400  # the most doubtful candidates, among which a sheet's are chosen
@@ -84,12 +86,11 @@ class Learner:
 
     def labelled(self, every: bool = False) -> dict[int, int | None]:
         """The class of each candidate that a correction teaches about, or None if it is no object."""
-        # A weak peak beside a strong one is seldom what was meant, so each tier has its turn.
         labels: dict[int, int | None] = {}
         left = [
             one for one in self.entry.corrections if every or (one.teaches and one.kind != "moved")
         ]
-        for least in (0.5, 0.15, 0):
+        for least in TIERS:
             rows = np.setdiff1d(np.flatnonzero(self.objects["confidence"] >= least), list(labels))
             matched = CorrectedDots(self.objects[rows], left, (1, 1)).overruled
             labels |= {
@@ -149,13 +150,12 @@ class Learner:
         """None if nothing has taught this photo."""
         if not self.lesson and self.posterior is self.beliefs:
             return None
-        own, change = self.objects["confidence"], self.posterior[:, 0] - self.own_beliefs[:, 0]
-        moved = process.to_confidence(self.posterior[:, 0]) - process.to_confidence(
-            self.own_beliefs[:, 0]
+        own = self.objects["confidence"]
+        after, before = (
+            process.to_confidence(one[:, 0]) for one in (self.posterior, self.own_beliefs)
         )
-        confidence = np.where(
-            own < 0, own, (own + moved * (change != 0)).clip(0, 1)
-        )  # below 0: its class is gone
+        moved = (own + (after - before)).clip(0, 1)
+        confidence = np.where(own < 0, own, moved)  # below 0: its class is gone
         return Taught(
             confidence=confidence.round(3).tolist(), label=self.posterior[:, 1:].argmax(1).tolist()
         )

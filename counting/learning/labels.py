@@ -11,6 +11,7 @@ from counting.core.geometry import match_points, rows_of_numbers
 from counting.core.limits import MAX_OBJECTS
 from counting.core.record import Entry
 from counting.core.tally import Tally
+from counting.learning.clicks import TIERS
 
 EXACT = 0.01  # pixels: a reach that takes in one candidate alone
 
@@ -33,7 +34,7 @@ def labelled_entry(tally: Tally, points: Any) -> Entry:
     matched: dict[int, int] = {}
     if candidates:
         left = np.arange(len(truths))
-        for least in (0.5, 0.15, 0):  # the surest candidates choose first
+        for least in TIERS:
             rows = np.setdiff1d(np.flatnonzero(candidates["confidence"] >= least), list(matched))
             pairs = match_points(
                 candidates.points[rows], truths[left], tally.detection.object_size / 2

@@ -150,8 +150,7 @@ class Search:
         share = CROWDED_SHARE if len(reader.view.windows) > FEW_WINDOWS else 0
 
         def is_crowded(window: Window) -> bool:
-            corners = reader.view.bounds([window]).reshape(2, 2)
-            here = peaks[((peaks.points >= corners[0]) & (peaks.points < corners[1])).all(1)]
+            here = peaks[_in_zones(peaks, reader.view.bounds([window]))]
             if _hints_at_small_ones(here, small, cut, usual_likeness):
                 return True
             seen = reader.sample([window])
@@ -164,12 +163,16 @@ class Search:
         finer = closer.with_looks(closer.peaks(closer.blend(closer.view.touching(zones))))
 
         def is_small_and_in_zone(objects: Objects, slack: float) -> np.ndarray:
-            points = objects.points[:, None]
-            inside = np.all((points >= zones[:, :2]) & (points < zones[:, 2:]), 2).any(axis=1)
+            inside = _in_zones(objects, zones)
             return inside & (np.sqrt(objects.sides.prod(1)) < small * slack * reader.view.cell_side)
 
         kept = peaks[~is_small_and_in_zone(peaks, 1)], finer[is_small_and_in_zone(finer, 1.5)]
         return _merged(list(kept), "peak", self.head.thresholds.clash * 1.5)
+
+
+def _in_zones(objects: Objects, zones: np.ndarray) -> np.ndarray:
+    points = objects.points[:, None]
+    return np.all((points >= zones[:, :2]) & (points < zones[:, 2:]), 2).any(axis=1)
 
 
 def _hints_at_small_ones(peaks: Objects, small: float, cut: float, usual_likeness: float) -> bool:

@@ -81,14 +81,14 @@ class Reader:
     @cached_property
     def surveyed(self) -> list[Window]:
         """The windows of `source` that are sure to hold objects."""
-        return list(dict.fromkeys(self.source.homes(self.boxes)))
+        return self.source.distinct_homes(self.boxes)
 
     @cached_property
     def _survey(self) -> Survey:
         features, guesses, head = [], [], self.view.head
         view, windows = self.source, self.surveyed
         if len(self.found_here):
-            view, windows = self.view, list(dict.fromkeys(self.view.homes(self.found_here)))
+            view, windows = self.view, self.view.distinct_homes(self.found_here)
         for seen, colours in view.look(windows):
             examples = self._examples_for(seen)
             with self._precision():

@@ -108,6 +108,9 @@ class View:
         offsets = (boxes[:, None] - self.bounds(self.windows)).reshape(len(boxes), -1, 2, 2).sum(2)
         return [self.windows[index] for index in np.abs(offsets / self.cell).sum(2).argmin(1)]
 
+    def distinct_homes(self, boxes: np.ndarray) -> list[Window]:
+        return list(dict.fromkeys(self.homes(boxes)))
+
     def tile(self, window: Window, pixels_per_cell: int) -> Tile:
         return window.tile(self.grid, self.photo.size, pixels_per_cell)
 

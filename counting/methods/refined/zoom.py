@@ -59,7 +59,8 @@ def find_zoom(photo: Photo, own: Reader, reader_at: Callable[[float], Reader]) -
     first = probe(width / lent_width if resized else 1)
     if first.match >= CONVINCING and abs(first.misfit) < FITTING:
         return first.zoom
-    best = max(first, *map(probe, ZOOMS), key=lambda one: one.score * (1 + 0.08 * (one is first)))
+    others = [probe(zoom) for zoom in ZOOMS if zoom != first.zoom]
+    best = max(first, *others, key=lambda one: one.score * (1 + 0.08 * (one is first)))
     if best.match < PLAUSIBLE:
         return first.zoom
     return best.zoom if abs(best.misfit) < FITTING / 2 else best.zoom * math.exp(best.misfit)
