@@ -21,7 +21,7 @@ from counting.io.contents import JobContents
 from counting.io.exports.spreadsheets import photo_row
 from counting.io.files import write_file
 from counting.learning.clicks import with_learning
-from counting.saving import exported, with_outlines
+from counting.saving import exported, needs_outlines, with_outlines
 
 DOT = np.dtype([("xy", "f8", 2), ("confidence", "f8"), ("label", "i4")])
 
@@ -174,6 +174,9 @@ class Result(Tally):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Export by the file's ending; docs/exports.md lists them."""
-        done = vars(self).get("_outlined", self)
-        job = JobContents(done.record.narrowed_to(done.entry), self.files)
-        write_file(Path(path), exported(job, Path(path).name))
+        write_file(Path(path), self.exported(Path(path).name))
+
+    def exported(self, name: str) -> bytes:
+        """What `save` would write to a file of that name or ending."""
+        done = self._outlined if needs_outlines(name) else vars(self).get("_outlined", self)
+        return exported(JobContents(done.record.narrowed_to(done.entry), self.files), name)

@@ -23,12 +23,15 @@ def with_outlines(job: JobContents, entry: Entry) -> Entry:
     return entry.changed(outlines=outline(job.photo(entry), entry, tally.unfiltered))
 
 
+def needs_outlines(name: str) -> bool:
+    return FORMATS[find_format(name)].needs_outlines
+
+
 def exported(job: JobContents, name: str) -> bytes:
     """In the format that a file name, or a bare ending, asks for."""
-    ending = find_format(name)
-    if FORMATS[ending].needs_outlines or job.record.measuring.decides_the_count:
+    if needs_outlines(name) or job.record.measuring.decides_the_count:
         photos = [
             entry if entry.only_lends else with_outlines(job, entry) for entry in job.record.photos
         ]
         job = replace(job, record=job.record.changed(photos=photos))
-    return export_bytes(job, ending)
+    return export_bytes(job, find_format(name))

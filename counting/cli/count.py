@@ -1,7 +1,9 @@
 """`counting count`. Its imports come late, as they take a second or two."""
 
 import json
+import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,7 @@ from counting.core.errors import InputError
 
 if TYPE_CHECKING:
     from counting.counter import Counter
+    from counting.workflows.crews import Hire
 
 DRAWN = ("boxes", "classes", "negatives")
 CORRECTIONS = ("added", "removed", "moved")
@@ -53,11 +56,20 @@ def _borrowing(source: Path, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _make_counter() -> "Counter":
-    """Each photo is counted once, so little is worth caching."""
-    from counting.counter import Counter
-    from counting.engine.runtime import Runtime
+    from counting.workflows.tasks import make_counter
 
-    return Counter(runtime=Runtime(click.get_current_context().params["device"], 100_000_000))
+    return make_counter(click.get_current_context().params["device"])
+
+
+def _hire(device: str | None, workers: int | None, ray: str | None) -> "Hire":
+    from counting.workflows.cluster import ray_crew
+    from counting.workflows.crews import local_crew
+
+    if ray and workers:
+        raise InputError("Give --ray or --workers, not both.")
+    if ray:
+        return partial(ray_crew, address=ray, device=device)
+    return partial(local_crew, device=device, workers=workers)
 
 
 def _export_project(
@@ -107,12 +119,15 @@ def _count_many(
     examples: Path | None,
     out: Path | None,
     endings: list[str],
+    hire: "Hire",
     options: dict[str, Any],
 ) -> Iterable[Row]:
     from tqdm import tqdm
 
     from counting.core.options import parse_options
-    from counting.workflows.batch import Batch, as_row, find_photos
+    from counting.workflows.batch import Batch
+    from counting.workflows.photos import find_photos
+    from counting.workflows.tasks import Task
 
     photos = find_photos(sources)
     if len(photos) > 1 and any(options[name] for name in CORRECTIONS):
@@ -120,19 +135,23 @@ def _count_many(
     if not examples and len(photos) > 1:
         asked = parse_options(**options)
         if asked.spec.tells_kinds_apart and asked.own_classes:
-            name, examples = next(iter(photos.items()))
+            name = next(iter(photos))
+            examples = Path(photos[name])
             click.echo(
                 f"The boxes are taken to be on {name}. Name another photo with --examples.",
                 err=True,
             )
-    batch = Batch(_make_counter(), _borrowing(examples, options) if examples else options)
-    if out:
-        rows = batch.count_into(photos, out, endings)
-    else:
-        rows = map(as_row, photos, batch.count_each(list(photos.values())))
-    for row in tqdm(rows, total=len(photos), unit="photo", disable=None, leave=False):
-        with tqdm.external_write_mode():
+    task = Task.of(_borrowing(examples, options) if examples else options, endings)
+    batch = Batch(photos, task, hire)
+    rows = batch.rows_into(out) if out else batch.rows()
+    with tqdm(rows, total=len(photos), unit="photo", disable=None, leave=False) as bar:
+        shares_the_screen = not bar.disable and sys.stdout.isatty()
+        for row in bar:
+            if shares_the_screen:
+                bar.clear()
             yield row
+            if shares_the_screen and "seconds" in row:  # rows of an earlier run fly by
+                bar.refresh()
 
 
 @click.command(cls=CountingCommand, offers=lambda name: True)
@@ -167,6 +186,12 @@ def _count_many(
     metavar="ENDING",
     help="What --out gets for each photo (default jpg). Repeat it.",
 )
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    help="Processes for many photos. By default, enough for every core or GPU, if memory allows.",
+)
+@click.option("--ray", metavar="ADDRESS", help="Count on a Ray cluster: auto, or HOST:PORT.")
 @device_option
 def count(
     sources: list[Path],
@@ -176,13 +201,15 @@ def count(
     saves: list[Path],
     out: Path | None,
     formats: list[str],
+    workers: int | None,
+    ray: str | None,
     device: str | None,
     **options: Any,
 ) -> int:
     """Count the objects in photos, or export a project."""
     from counting.io.exports import find_format
 
-    single = len(sources) == 1 and not sources[0].is_dir() and not out
+    single = len(sources) == 1 and not sources[0].is_dir() and not out and not ray
     project = any(map(_is_project, sources))
     if project and (examples or not single):
         raise InputError("Give a project by itself, and export it with --save.")
@@ -204,9 +231,8 @@ def count(
             _count_one(sources[0], saves, _borrowing(examples, options) if examples else options)
         ]
     else:
-        rows = _count_many(
-            sources, examples, out, [find_format(one) for one in formats or ["jpg"]], options
-        )
+        endings = [find_format(one) for one in formats or ["jpg"] * bool(out)]
+        rows = _count_many(sources, examples, out, endings, _hire(device, workers, ray), options)
     failed = False
     for row in rows:
         click.echo(json.dumps(row) if as_json else _describe(row))

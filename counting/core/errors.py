@@ -15,3 +15,7 @@ class ModelError(CountingError, RuntimeError):
 
 class NotOnHubError(ModelError):
     """The Hub answered that it has no such model."""
+
+
+class FailedOnPhotoError(ModelError):
+    """The model could not manage one photo, and may manage others."""

@@ -11,13 +11,14 @@ from torch import Tensor
 
 from counting.core.backbones import find_backbone
 from counting.core.detection import Detection, WeightsIdentity
-from counting.core.errors import InputError, ModelError
+from counting.core.errors import FailedOnPhotoError, InputError
 from counting.core.options import Options
 from counting.core.photo import Photo
 from counting.core.progress import LOOKING, Preview, Progress, no_progress
 from counting.engine.caches import Caches
 from counting.engine.tiles import Tile, as_tensor, cut
-from counting.engine.weights import Network, load_network, locate_weights, weights_digest
+from counting.engine.weight_files import locate_weights, weights_digest
+from counting.engine.weights import Network, load_network
 
 BATCH_CELLS = {"cpu": 1200, "mps": 8000, "cuda": 60_000}  # given to a network in one call
 Detector = Callable[[Photo, Options, "ModelContext"], Detection]
@@ -41,11 +42,11 @@ class ModelContext:
             with torch.inference_mode():
                 detection = detect(photo, options, self)
         except (torch.OutOfMemoryError, MemoryError) as error:
-            raise ModelError(
+            raise FailedOnPhotoError(
                 "Ran out of memory. Try a smaller backbone, a lower k or a smaller photo."
             ) from error
         except ValidationError as error:
-            raise ModelError(
+            raise FailedOnPhotoError(
                 "The model's numbers overflowed on this photo. Try another backbone."
             ) from error
         return detection.changed(seconds=time.perf_counter() - began - self._loading_seconds)

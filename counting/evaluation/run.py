@@ -12,7 +12,7 @@ from counting.core.methods import DEFAULT_METHOD, find_method
 from counting.core.options import parse_options
 from counting.core.reliability import Reliability
 from counting.counter import Counter
-from counting.engine.weights import digest_for
+from counting.engine.weight_files import digest_for
 from counting.evaluation.datasets import Sample, read_dataset
 from counting.evaluation.figures import error_against_clicks, scatter_plot, worst_cases
 from counting.evaluation.metrics import count_metrics, point_f1
@@ -117,7 +117,7 @@ def evaluate(
         "clicks": clicks,
         **options,
     }
-    journal, rows = Journal(out, settings, weights, (sample.name for sample in samples)), []
+    journal, rows = Journal(out, settings, weights, {sample.name for sample in samples}), []
     for sample in tqdm(samples, "Counting", unit="photo", disable=None):
         if not (row := journal.find(sample.name, sample.stamp)):
             journal.add(

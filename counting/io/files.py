@@ -9,6 +9,7 @@ from counting.core.errors import InputError
 from counting.core.limits import MAX_FILE_BYTES
 
 MAX_NAME_BYTES = 255
+ESCAPED_BYTES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 def read_file(path: Path) -> bytes:
@@ -38,7 +39,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 def as_text(name: str) -> str:
     """A file's name fit to print. Bytes that are not UTF-8 are taken to be Latin-1."""
-    return name.translate({0xDC00 + byte: byte for byte in range(0x80, 0x100)})
+    return name.translate(ESCAPED_BYTES)
 
 
 def with_ending(name: str, ending: str) -> str:
@@ -51,10 +52,10 @@ def with_ending(name: str, ending: str) -> str:
     return f"{folder}{slash}{start}-{hashlib.sha256(last.encode()).hexdigest()[:12]}.{ending}"
 
 
-def file_stamp(path: Path) -> list[int] | None:
+def file_stamp(path: str | Path) -> list[int] | None:
     """What changes when a file does; None if it has gone."""
     try:
-        status = path.stat()
+        status = os.stat(path)
     except OSError:
         return None
     return [status.st_size, status.st_mtime_ns]

@@ -1,7 +1,7 @@
 """The journal that lets a long run resume."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,10 @@ def _telling(settings: dict[str, Any]) -> Any:
     }
 
 
+def _line(value: Any) -> bytes:
+    return f"{json.dumps(value)}\n".encode()
+
+
 class Journal:
     """Finished rows by key, in a folder that belongs to one run.
 
@@ -31,22 +35,27 @@ class Journal:
     """
 
     def __init__(
-        self, folder: Path, settings: dict[str, Any], weights: str | None, keys: Iterable[str]
+        self, folder: Path, settings: dict[str, Any], weights: str | None, keys: Container[str]
     ) -> None:
         """Rows other than `keys` are dropped."""
-        self._path, self._weights, self._rows = folder / JOURNAL_NAME, weights, {}
+        self._path, self._weights = folder / JOURNAL_NAME, weights
+        self._lines: dict[str, bytes] = {}  # parsed, they would take five times the memory
         if self._path.exists():
-            rows = self._read(settings)
-            self._rows = {key: rows[key] for key in keys if key in rows}
+            self._read(settings, keys)
         elif folder.is_dir() and any(folder.iterdir()):
             raise InputError(f"{folder} is not empty. Use a new folder for --out.")
-        lines = [{"version": VERSION, "settings": _telling(settings)}, *self._rows.items()]
-        write_file(self._path, "".join(f"{json.dumps(line)}\n" for line in lines).encode())
+        header = _line({"version": VERSION, "settings": _telling(settings)})
+        write_file(self._path, b"".join([header, *self._lines.values()]))
 
-    def _read(self, settings: dict[str, Any]) -> dict[str, Row]:
+    def _read(self, settings: dict[str, Any], keys: Container[str]) -> None:
         try:
-            first, *lines, _cut_short = self._path.read_text("utf-8").split("\n")
-            header, rows = json.loads(first), dict(map(json.loads, filter(None, lines)))
+            with self._path.open("rb") as file:
+                header = json.loads(file.readline())
+                for line in file:
+                    if line.endswith(b"\n") and line.strip():  # else it was cut short
+                        key, row = json.loads(line)
+                        if row.keys() and key in keys:
+                            self._lines[key] = line
             version, theirs = int(header["version"]), header["settings"]
             theirs = _telling(journal_settings_from_version_1(theirs) if version == 1 else theirs)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -57,20 +66,25 @@ class Journal:
             raise InputError(
                 f"{self._path.parent} holds the results of a run with other settings. Use another --out."
             )
-        return rows
 
-    def find(self, key: str, stamp: Any) -> Row | None:
-        """The row, unless it is out of date. Version 1 kept no weights, and not always a stamp."""
-        if not (row := dict(self._rows.get(key, {}))):
-            return None
+    def _parse(self, key: str) -> tuple[Row, Row]:
+        """A row, and what it was made from. Version 1 kept no weights, and not always a stamp."""
+        row = json.loads(self._lines[key])[1]
         if "weights" not in row:
             row["notes"] = ["Counted by an earlier version of Counting."]
-        same = (
-            row.pop("stamp", stamp) == stamp and row.pop("weights", self._weights) == self._weights
-        )
-        return row if same else None
+        return row, {name: row.pop(name) for name in ("stamp", "weights") if name in row}
+
+    def __getitem__(self, key: str) -> Row:
+        return self._parse(key)[0]
+
+    def find(self, key: str, stamp: Any) -> Row | None:
+        """The row, unless it is out of date."""
+        if key not in self._lines:
+            return None
+        (row, origin), now = self._parse(key), {"stamp": stamp, "weights": self._weights}
+        return row if now | origin == now else None
 
     def add(self, key: str, stamp: Any, row: Row) -> None:
-        self._rows[key] = row | {"stamp": stamp, "weights": self._weights}
-        with self._path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps([key, self._rows[key]]) + "\n")
+        self._lines[key] = _line([key, row | {"stamp": stamp, "weights": self._weights}])
+        with self._path.open("ab") as file:
+            file.write(self._lines[key])

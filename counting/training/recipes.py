@@ -26,7 +26,8 @@ from counting.core.errors import InputError
 from counting.engine.context import ModelContext
 from counting.engine.runtime import Runtime
 from counting.engine.tiles import as_tensor
-from counting.engine.weights import load_network, locate_weights, weights_digest
+from counting.engine.weight_files import locate_weights, weights_digest
+from counting.engine.weights import load_network
 from counting.evaluation.datasets import Sample, read_dataset
 from counting.io.files import write_file
 from counting.methods.countformer.method import best_pass

@@ -112,15 +112,15 @@ def test_a_folder_gives_a_table_overlays_and_a_row_for_a_bad_file(command, folde
 
 
 def test_an_interrupted_folder_resumes_and_overwrites_nothing(command, folder, monkeypatch):
-    export = Result.save
+    export = Result.exported
 
-    def interrupt_at_the_last(result, path):
-        if "more" in path.parts:
+    def interrupt_at_the_last(result, ending):
+        if result.count == 15:
             raise KeyboardInterrupt
-        export(result, path)
+        return export(result, ending)
 
     with monkeypatch.context() as patched:
-        patched.setattr(Result, "save", interrupt_at_the_last)
+        patched.setattr(Result, "exported", interrupt_at_the_last)
         assert command(*folder)[0] == 130
     (folder[-1] / "a.png.jpg").write_bytes(b"kept")
     with (folder[-1] / "journal.jsonl").open("a") as journal:

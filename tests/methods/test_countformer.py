@@ -6,7 +6,8 @@ from safetensors.numpy import save_file
 from benchmarks import pictures
 from benchmarks.harness import ROOT
 from counting import InputError
-from counting.engine.weights import locate_weights, save_network
+from counting.engine.weight_files import locate_weights
+from counting.engine.weights import save_network
 from counting.methods.countformer.network import CountFormer
 from tests.support import PILLS
 

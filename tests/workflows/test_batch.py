@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from counting.engine.weights import locate_weights
+from counting.engine.weight_files import locate_weights
 from tests.support import INPUT_BOXES, INPUTS, VERSION_1, as_argument, rows_of, trays
 
 BOXES = [f"--box={as_argument(box)}" for box in INPUT_BOXES]

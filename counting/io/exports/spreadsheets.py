@@ -140,28 +140,26 @@ def photo_row(tally: Tally) -> Row:
     }
 
 
-def counts_csv(rows: Sequence[Row]) -> bytes:
-    classes, regions = (
-        list(dict.fromkeys(name for row in rows for name in row.get(key, ())))
-        for key in ("counts", "region_counts")
-    )
-    classes, more = classes if len(classes) > 1 else [], ("reliability", "unit", "count_per_area")
-    cells = (
-        (
-            row["image"],
-            row["count"],
-            *(row.get("counts", {}).get(name) for name in classes),
-            row.get("error"),
-            " ".join(row.get("notes", ())),
-            *map(row.get, more),
-            *(
-                sum(counts.values()) if (counts := row.get("region_counts", {}).get(name)) else None
-                for name in regions
-            ),
-        )
-        for row in rows
-    )
+def counts_csv(rows: Iterable[Row]) -> bytes:
+    usual, cells = ("image", "count", "error", "notes", "reliability", "unit", "count_per_area"), []
+    classes: dict[str, None] = {}  # those met so far, in order
+    regions: dict[str, None] = {}
+    for row in rows:
+        counts, inside = row.get("counts", {}), row.get("region_counts", {})
+        classes |= dict.fromkeys(counts)
+        regions |= dict.fromkeys(inside)
+        plain = map((row | {"notes": " ".join(row.get("notes", ()))}).get, usual)
+        totals = (sum(inside[name].values()) if inside.get(name) else None for name in regions)
+        cells.append((tuple(plain), tuple(map(counts.get, classes)), tuple(totals)))
+    named = len(classes) * (len(classes) > 1)
+
+    def padded(values: tuple[Any, ...], length: int) -> tuple[Any, ...]:
+        return (values + (None,) * length)[:length]
+
     return to_csv(
-        ("image", "count", *classes, "error", "notes", *more, *(f"in {name}" for name in regions)),
-        cells,
+        (*usual[:2], *list(classes)[:named], *usual[2:], *(f"in {name}" for name in regions)),
+        (
+            (*plain[:2], *padded(counts, named), *plain[2:], *padded(totals, len(regions)))
+            for plain, counts, totals in cells
+        ),
     )

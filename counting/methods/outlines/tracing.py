@@ -12,7 +12,8 @@ from scipy.spatial import KDTree
 
 from counting.core.objects import Objects
 from counting.engine.precision import mixed_precision
-from counting.engine.weights import load_network, locate_weights
+from counting.engine.weight_files import locate_weights
+from counting.engine.weights import load_network
 from counting.methods.outlines import crops
 from counting.methods.outlines.network import Outliner
 
