@@ -9,7 +9,7 @@ from torch.nn.functional import avg_pool2d, grid_sample, normalize
 
 from counting.core.backbones import TAPS
 from counting.core.lesson import LOOK_GAIN, LOOK_PARTS
-from counting.methods.refined.similarity import COLOURS_PER_CELL, unit
+from counting.methods.refined.similarity import COLOURS_PER_CELL, Cells
 
 
 @cache
@@ -19,18 +19,16 @@ def _projection(inputs: int, outputs: int, device: torch.device) -> Tensor:
     return torch.from_numpy((signs - signs.mean(0)) / np.sqrt(outputs)).float().to(device)
 
 
-def look_maps(features: Tensor, hidden: Tensor, colours: Tensor) -> Tensor:
+def look_maps(cells: Cells, hidden: Tensor, colours: Tensor) -> Tensor:
     """(B, channels, rows, columns) int8: all of LOOK_PARTS but the size."""
-    seen = unit(features.flatten(1, 2).unflatten(-1, (TAPS, -1))).flatten(2) / 2
-    thoughts = normalize(hidden.flatten(2).mT.float(), dim=-1)
+    axes = _projection(cells.mean[0].numel(), LOOK_PARTS["features"], hidden.device)
+    thoughts = normalize(hidden.flatten(2).float(), dim=1)
     parts = [
-        *(
-            one @ _projection(one.shape[2], LOOK_PARTS[name], one.device)
-            for name, one in (("features", seen), ("hidden", thoughts))
-        ),
-        (avg_pool2d(colours.float() / 255, COLOURS_PER_CELL).flatten(2).mT - 0.5) / 2,
+        cells.along(axes.unflatten(0, (TAPS, -1)).mT[None]).sum(1) / 2,
+        _projection(hidden.shape[1], LOOK_PARTS["hidden"], hidden.device).T @ thoughts,
+        (avg_pool2d(colours.float() / 255, COLOURS_PER_CELL).flatten(2) - 0.5) / 2,
     ]
-    looks = torch.cat([part.float() for part in parts], 2).mT.unflatten(2, features.shape[1:3])
+    looks = torch.cat([part.float() for part in parts], 1).unflatten(2, hidden.shape[2:])
     return (looks * LOOK_GAIN).round().clamp(-127, 127).to(torch.int8)
 
 

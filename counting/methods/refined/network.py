@@ -10,7 +10,7 @@ from torch.nn.functional import normalize, pixel_shuffle, pixel_unshuffle
 
 from counting.core.backbones import TAPS
 from counting.methods.refined.settings import Scale, Thresholds
-from counting.methods.refined.similarity import PLAIN_INPUTS, TAP_INPUTS, Examples, similarity_maps
+from counting.methods.refined.similarity import PLAIN_INPUTS, TAP_INPUTS, Cells, Examples, similarity_maps
 from counting.methods.refined.survey import SURVEY_INPUTS, Survey, survey_maps
 
 # The head's outputs and their channels. Centres have four, for twice the resolution each way.
@@ -30,7 +30,7 @@ class Glance(NamedTuple):
     """What the head makes of windows by themselves."""
 
     hidden: Tensor  # (B, width, rows, columns)
-    cells: Tensor  # (B, taps, cells, D) unit features
+    cells: Cells
     guess: Tensor  # (B, rows, columns) centre logits
 
 
@@ -165,22 +165,23 @@ class RefinedHead(nn.Module):
     def glance(self, features: Tensor, colours: Tensor, examples: Examples) -> Glance:
         """(B, rows, columns, C) features and the picture as (B, 3, 4 * rows, 4 * columns) uint8."""
         with torch.no_grad():
-            named, cells = similarity_maps(features, colours, examples)
-            maps = _stacked(named, self.inputs, features)
+            seen = Cells.of(features)
+            maps = _stacked(similarity_maps(seen, colours, examples), self.inputs, features)
+        cells = seen.directions
         kept = nn.functional.dropout(
             torch.ones_like(cells[:, :, :1]), self.feature_dropout, self.training
         )
         direct = (cells @ (self.from_features * kept.mT)).sum(1).mT.unflatten(2, maps.shape[2:])
         hidden = self.early(torch.relu(self.from_maps(maps) + direct))
-        return Glance(hidden, cells, self.guess(hidden)[:, 0].float())
+        return Glance(hidden, seen, self.guess(hidden)[:, 0].float())
 
     def forward(
         self, glance: Glance, features: Tensor, colours: Tensor, examples: Examples, survey: Survey
     ) -> Prediction:
         with torch.no_grad():
-            wider = _stacked(survey_maps(features, survey, examples), self.survey_inputs, features)
+            wider = _stacked(survey_maps(glance.cells, survey, examples), self.survey_inputs, features)
         hidden, cells, guess = glance
-        hidden = self.late(self.consensus(hidden, cells, guess.sigmoid(), self.from_survey(wider)))
+        hidden = self.late(self.consensus(hidden, cells.directions, guess.sigmoid(), self.from_survey(wider)))
 
         pixels = colours.float()
         pixels = (pixels - pixels.mean((2, 3), keepdim=True)) / (

@@ -148,14 +148,11 @@ class Reader:
         """A batch's packed Maps, and its looks."""
         head, examples, survey = self.view.head, self._examples_for(features), self._survey
         with self._precision():
-            seen = head(
-                head.glance(features, colours, examples), features, colours, examples, survey
-            )
-            likeness, looks = (
-                likeness_map(features, examples),
-                look_maps(features, seen.hidden, colours),
-            )
-        likeness = interpolate(likeness.float(), scale_factor=2, mode="bilinear")
+            glance = head.glance(features, colours, examples)
+            seen = head(glance, features, colours, examples, survey)
+            likeness = likeness_map(glance.cells, examples).unflatten(2, features.shape[1:3])
+            looks = look_maps(glance.cells, seen.hidden, colours)
+        likeness = interpolate(likeness, scale_factor=2, mode="bilinear")
         centres = pixel_unshuffle(seen.centres.sigmoid()[:, None], 2)
         maps = Maps(centres, seen.density[:, None], seen.log_size[:, None], likeness)
         return torch.cat(maps, 1), looks

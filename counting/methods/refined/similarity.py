@@ -76,9 +76,8 @@ def best_of(values: Tensor, chosen: Tensor) -> Tensor:
     return values.masked_fill(~chosen[:, None, :, None], -1).amax(2)
 
 
-def _neighbour_maps(cells: Tensor, grid: tuple[int, int]) -> list[Tensor]:
-    rows, columns = grid
-    maps = []
+def _neighbour_maps(cells: Tensor, columns: int) -> list[Tensor]:
+    rows, maps = cells.shape[2] // columns, []
     for down, across in NEIGHBOURS:
         step = min(down * columns + across, rows * columns)
         cosine = pad(
@@ -106,6 +105,34 @@ def mean_cell(cells: Tensor) -> Tensor:
     return cells.new_ones(*cells.shape[:2], 1, cells.shape[2]) @ cells / cells.shape[2]
 
 
+class Cells(NamedTuple):
+    """Features as each window's mean, and each cell's direction and distance from that.
+
+    Other cosines follow from small products, where centring the features again would be slow.
+    """
+
+    directions: Tensor  # (B, taps, cells, D)
+    distances: Tensor  # (B, taps, 1, cells)
+    mean: Tensor  # (B, taps, 1, D)
+
+    @classmethod
+    def of(cls, features: Tensor) -> "Cells":
+        raw = by_tap(features)
+        mean = mean_cell(raw)
+        centred = raw - mean
+        distances = torch.linalg.vector_norm(centred, dim=-1, keepdim=True).clamp_min(1e-6).to(raw)
+        return cls(centred.mul_(1 / distances), distances.mT.float(), mean)
+
+    def along(self, axes: Tensor, origin: Tensor | float = 0) -> Tensor:
+        """Each cell's unit vector from `origin`, on (B or 1, taps, K, D) axes: (B, taps, K, cells)."""
+        offset = self.mean - origin
+        axes = torch.cat([axes.to(offset).expand(len(offset), -1, -1, -1), offset], 2)
+        products = (axes @ self.directions.mT) * self.distances
+        at_mean = torch.linalg.vecdot(axes.float(), offset.float())[..., None].float()
+        squares = self.distances.square() + 2 * products[:, :, -1:] + at_mean[:, :, -1:]
+        return (products + at_mean)[:, :, :-1] * squares.clamp_min(1e-6).rsqrt()
+
+
 def _box_parts(examples: Examples) -> Tensor:
     """(B, taps, K, 9, D)."""
     return examples.parts[..., :-3].unflatten(-1, (TAPS, -1)).permute(0, 3, 1, 2, 4)
@@ -122,21 +149,19 @@ def box_prototypes(examples: Examples) -> Tensor:
 
 
 def similarity_maps(
-    features: Tensor, colours: Tensor, examples: Examples
-) -> tuple[dict[str, Tensor], Tensor]:
-    """The head's inputs by name as (B, channels, cells), and the (B, taps, cells, D) unit features."""
+    seen: Cells, colours: Tensor, examples: Examples
+) -> dict[str, Tensor]:
+    """The head's inputs by name as (B, channels, cells)."""
     wanted, unwanted = examples.roles > 0, examples.roles < 0
     any_unwanted = unwanted.any(1)[:, None, None]
 
-    raw = by_tap(features)
-    mean = mean_cell(raw)
-    cells = unit(raw - mean)
-    parts = normalize(_box_parts(examples).to(raw) - mean[:, :, None], dim=-1)
+    cells = seen.directions
+    parts = normalize(_box_parts(examples).to(cells) - seen.mean[:, :, None], dim=-1)
     prototypes = normalize(_over_parts(parts), dim=-1)
 
     to_parts = (parts.flatten(2, 3) @ cells.mT).unflatten(2, parts.shape[2:4])
     to_prototypes, to_any_part = prototypes @ cells.mT, to_parts.amax(3)
-    uncentred = _mean(normalize(box_prototypes(examples).to(raw), dim=-1), wanted)
+    uncentred = _mean(normalize(box_prototypes(examples).to(cells), dim=-1), wanted)
     best, best_part = best_of(to_prototypes, wanted), best_of(to_any_part, wanted)
     best_unwanted = best_of(to_prototypes, unwanted)
     by_block = [
@@ -144,13 +169,13 @@ def similarity_maps(
         best,
         best_part,
         best_of(to_parts[:, :, :, PARTS**2 // 2], wanted),
-        (uncentred[:, :, None] @ raw.mT)[:, :, 0] / raw.norm(dim=-1),
+        seen.along(uncentred[:, :, None])[:, :, 0],
         _mean(prototypes, wanted).square().sum(-1, keepdim=True).expand_as(best),
         best_unwanted * any_unwanted,
         (best_unwanted - best) * any_unwanted * 2,
         (best_of(to_any_part, unwanted) - best_part) * any_unwanted * 2,
         *_mean(to_parts, wanted).unbind(2),
-        *_neighbour_maps(cells, (features.shape[1], features.shape[2])),
+        *_neighbour_maps(cells, colours.shape[3] // COLOURS_PER_CELL),
     ]
 
     tints = avg_pool2d(colours.float() / 255, COLOURS_PER_CELL).flatten(2).mT
@@ -165,12 +190,10 @@ def similarity_maps(
         .mT.expand(-1, -1, tint.shape[2])
         .split(1, 1),
     ]
-    return dict(zip(TAP_INPUTS + PLAIN_INPUTS, by_block + plain, strict=True)), cells
+    return dict(zip(TAP_INPUTS + PLAIN_INPUTS, by_block + plain, strict=True))
 
 
-def likeness_map(features: Tensor, examples: Examples) -> Tensor:
-    """(B, 1, rows, columns): the last block's cosine to the centre of the most similar wanted box."""
-    width = features.shape[-1] // TAPS
-    centres = normalize(examples.parts[:, :, PARTS**2 // 2, -3 - width : -3], dim=-1)
-    cosines = centres @ unit(features[..., -width:]).flatten(1, 2).mT
-    return best_of(cosines[:, None], examples.roles > 0).unflatten(2, features.shape[1:3])
+def likeness_map(cells: Cells, examples: Examples) -> Tensor:
+    """(B, 1, cells): the last block's cosine to the centre of the most similar wanted box."""
+    centres = normalize(_box_parts(examples)[:, -1:, :, PARTS**2 // 2], dim=-1)
+    return best_of(Cells(*(part[:, -1:] for part in cells)).along(centres), examples.roles > 0)

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from counting.methods.refined.similarity import (
+    Cells,
     Examples,
     best_of,
     box_prototypes,
@@ -29,19 +30,13 @@ SURVEY_INPUTS = (
 
 class Survey(NamedTuple):
     centre: Tensor  # (B, taps, 1, D): the mean feature
-    boxes: Tensor  # (B, taps, K, D): each box's direction from the centre
-    found: Tensor  # (B, taps, 1, D): that of all that was found
-    usual: Tensor  # (2, B, taps, 1): the cosines of what was found, to the boxes and to `found`
+    axes: Tensor  # (B, taps, K + 1, D): each box's direction from it, and that of all that was found
+    usual: Tensor  # (2, B, taps, 1): the cosines of what was found, to the boxes and to itself
 
 
-def _cosines(cells: Tensor, boxes: Tensor, found: Tensor, roles: Tensor) -> tuple[Tensor, ...]:
-    to_boxes = boxes.expand(len(cells), -1, -1, -1).contiguous() @ cells.mT
-    to_unwanted = best_of(to_boxes, roles < 0) * (roles < 0).any(1)[:, None, None]
-    return (
-        best_of(to_boxes, roles > 0),
-        (found.expand(len(cells), -1, -1, -1).contiguous() @ cells.mT)[:, :, 0],
-        to_unwanted,
-    )
+def _to_boxes_and_found(cosines: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
+    """From the cosines to each box and, last, to what was found."""
+    return best_of(cosines[:, :, :-1], roles > 0), cosines[:, :, -1]
 
 
 def take_survey(features: Tensor, guess: Tensor, examples: Examples) -> Survey:
@@ -53,18 +48,19 @@ def take_survey(features: Tensor, guess: Tensor, examples: Examples) -> Survey:
     weights = (weights / weights.sum(-1, keepdim=True)).to(cells)
     boxes = normalize(box_prototypes(examples).to(cells) - centre, dim=-1)
     found = normalize(weights @ cells, dim=-1)
-    cosines = torch.stack(_cosines(cells, boxes, found, examples.roles)[:2])
-    return Survey(centre, boxes, found, (cosines * weights[:, :, 0]).sum(-1, keepdim=True))
+    axes = torch.cat([boxes, found], 2)
+    cosines = torch.stack(_to_boxes_and_found(axes @ cells.mT, examples.roles))
+    return Survey(centre, axes, (cosines * weights[:, :, 0]).sum(-1, keepdim=True))
 
 
-def survey_maps(features: Tensor, survey: Survey, examples: Examples) -> dict[str, Tensor]:
+def survey_maps(cells: Cells, survey: Survey, examples: Examples) -> dict[str, Tensor]:
     """Each of SURVEY_INPUTS as (B, taps, cells)."""
-    cells = unit(by_tap(features) - survey.centre)
-    to_boxes, to_found, to_unwanted = _cosines(cells, survey.boxes, survey.found, examples.roles)
+    cosines, unwanted = cells.along(survey.axes, survey.centre), examples.roles < 0
+    to_boxes, to_found = _to_boxes_and_found(cosines, examples.roles)
     return {
         "to_boxes": to_boxes,
         "to_boxes_over_usual": 2 * (to_boxes - survey.usual[0]),
         "to_found": to_found,
         "to_found_over_usual": 2 * (to_found - survey.usual[1]),
-        "to_unwanted": to_unwanted,
+        "to_unwanted": best_of(cosines[:, :, :-1], unwanted) * unwanted.any(1)[:, None, None],
     }
