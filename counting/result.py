@@ -138,22 +138,23 @@ class Result(Tally):
     def _with_entry(self, entry: Entry) -> "Result":
         entry = with_learning(self.record, entry)
         result = replace(self, record=self.record.replacing(entry), entry=entry)
-        return result._outlined if self.record.measuring.decides_the_count else result
+        return result.outlined if self.record.measuring.decides_the_count else result
 
     @cached_property
-    def _outlined(self) -> "Result":
+    def outlined(self) -> "Result":
+        """This count, with its outlines in its record."""
         entry = with_outlines(JobContents(self.record, self.files), self.entry)
         return replace(self, record=self.record.replacing(entry), entry=entry)
 
     @cached_property
     def outlines(self) -> list[np.ndarray] | None:
         """An (M, 2) x, y polygon for each point, made when first asked for."""
-        return None if self.objects is None else outlines_of(self._outlined)
+        return None if self.objects is None else outlines_of(self.outlined)
 
     @cached_property
     def table(self) -> dict[str, np.ndarray]:
         """Columns by name, with a row for each point. Lengths are in `unit`."""
-        return table_of(self._outlined)
+        return table_of(self.outlined)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object that the command prints and the HTTP API returns."""
@@ -178,5 +179,5 @@ class Result(Tally):
 
     def exported(self, name: str) -> bytes:
         """What `save` would write to a file of that name or ending."""
-        done = self._outlined if needs_outlines(name) else vars(self).get("_outlined", self)
+        done = self.outlined if needs_outlines(name) else vars(self).get("outlined", self)
         return exported(JobContents(done.record.narrowed_to(done.entry), self.files), name)

@@ -1,6 +1,5 @@
 """Command-line options, made from the one model of a count's options."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 import click
 
 from counting.core.backbones import BACKBONES
-from counting.core.limits import CIRCLE_CORNERS
 
 PATH = click.Path(path_type=Path)
 BACKBONE_HELP = f"One of: {', '.join(BACKBONES)}."
@@ -55,18 +53,12 @@ def polygon(text: str) -> list[tuple[float, float]]:
         raise ValueError(f"{text!r} is not pairs of numbers, as in 0,0,400,300.") from None
 
 
-def named_polygon(text: str) -> tuple[str, list[tuple[float, float]]]:
+def named_polygon(text: str) -> tuple[str, list[Any]]:
     """Three numbers are a circle's centre and radius."""
     name, equals, numbers = text.rpartition("=")
     if not equals:
         raise ValueError(f"{text!r} is not a name and its corners, as in A1=0,0,400,300.")
-    if len(circle := _numbers(numbers)) != 3:
-        return name, polygon(numbers)
-    (x, y, radius), turns = (
-        circle,
-        [math.tau * step / CIRCLE_CORNERS for step in range(CIRCLE_CORNERS)],
-    )
-    return name, [(x + radius * math.cos(turn), y + radius * math.sin(turn)) for turn in turns]
+    return name, circle if len(circle := _numbers(numbers)) == 3 else polygon(numbers)
 
 
 def named_limits(text: str) -> tuple[str, list[float | None]]:

@@ -1,5 +1,6 @@
 """Boxes and polygons, in pixels of the upright, full-size photo."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
 from counting.core.errors import InputError
-from counting.core.limits import MAX_BOXES, MAX_REGION_CORNERS
+from counting.core.limits import CIRCLE_CORNERS, MAX_BOXES, MAX_REGION_CORNERS
 
 
 def rows_of_numbers(values: Any, width: int, most: int, plural: str, form: str) -> np.ndarray:
@@ -68,7 +69,10 @@ def typical_side(boxes: np.ndarray) -> float:
 
 
 def parse_region(values: Any) -> np.ndarray:
-    """A polygon's (N, 2) corners. Two points are opposite corners of a rectangle."""
+    """A polygon's (N, 2) corners, also from a rectangle's opposite two or a circle's x, y and radius."""
+    if isinstance(values, list | tuple) and [isinstance(one, Real) for one in values] == [True] * 3:
+        turns = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
+        values = values[:2] + values[2] * np.column_stack([np.cos(turns), np.sin(turns)])
     corners = rows_of_numbers(values, 2, MAX_REGION_CORNERS, "region corners", "(x, y)").clip(
         -1e9, 1e9
     )

@@ -1,12 +1,13 @@
 """A picture fit for a report: the marked photo, with its key and scale in a margin."""
 
-import io
 import math
 import textwrap
 import warnings
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
@@ -59,18 +60,18 @@ def _draw_scale_bar(margin: Axes, tally: Tally, inches_per_pixel: float) -> None
     margin.text(0.3, 0.42, f"{length:g} {tally.unit}", parse_math=False)
 
 
-def report_picture(photo: Photo, tally: Tally, numbered: bool) -> bytes:
+def report_picture(photo: Photo, tally: Tally, numbered: bool) -> np.ndarray:
     """If `numbered`, each object has its number in the table beside it."""
     (columns, rows), lines = photo.size, _key(tally)
     step = PHOTO_INCHES / max(columns, rows)
     width, height = columns * step + MARGIN_INCHES, max(rows * step, 1.9 + LINE_INCHES * len(lines))
     dots_per_inch = min(max(160, round(1 / step)), 400)
-    figure = Figure((width, height), dpi=dots_per_inch)
+    figure = Figure((width, height), dpi=dots_per_inch, frameon=False)
     axes = figure.add_axes(
-        (0, 1 - rows * step / height, columns * step / width, rows * step / height)
+        (0, 1 - rows * step / height, columns * step / width, rows * step / height),
+        xlim=(0, columns),
+        ylim=(rows, 0),
     )
-    side = PHOTO_INCHES * dots_per_inch
-    axes.imshow(draw_marks(photo.resized(side), tally), extent=(0, columns, rows, 0), aspect="auto")
     for name, polygon in tally.regions.items():
         axes.text(
             polygon[:, 0].mean(),
@@ -100,8 +101,13 @@ def report_picture(photo: Photo, tally: Tally, numbered: bool) -> bytes:
     _draw_scale_bar(margin, tally, step)
     for one in (axes, margin):
         one.set_axis_off()
-    file = io.BytesIO()
+    # Matplotlib would take seconds to resample the photo, so it draws on top of it instead.
+    canvas = FigureCanvasAgg(figure)
+    picture = np.asarray(canvas.get_renderer().buffer_rgba())
+    picture[:] = 255
+    marked = draw_marks(photo.resized(PHOTO_INCHES * dots_per_inch), tally)[: len(picture)]
+    picture[: len(marked), : marked.shape[1], :3] = marked
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})
-    return file.getvalue()
+        figure.draw(canvas.get_renderer())
+    return picture[..., :3].copy()

@@ -14,6 +14,8 @@ from counting.core.options import Options, parse_options
 from counting.counter import Counter
 from counting.io.exports import find_format
 from counting.result import Result
+from counting.saving import needs_outlines
+from counting.web.recent_counts import RecentCounts
 from counting.web.scheduler import Scheduler, Task, is_slow
 from counting.web.uploads import DISK_FULL, Uploads
 from counting.web.visitors import visitor_of
@@ -51,15 +53,24 @@ def _publish(endpoint: Any, required: dict[str, Any], returns: Any) -> None:
     gr.api(endpoint, api_name=endpoint.__name__, concurrency_id="counts")
 
 
-def add_endpoints(counter: Counter, uploads: Uploads, scheduler: Scheduler) -> None:
+def add_endpoints(
+    counter: Counter, uploads: Uploads, scheduler: Scheduler, recent: RecentCounts
+) -> None:
     def run(image: Any, values: tuple[Any, ...], ending: Any = None) -> Iterator[Any]:
         """Yield None while the count runs, which lets Gradio notice a caller who has left."""
         options = dict(zip(OPTIONS, values, strict=True))
 
         def work(progress: Any) -> Any:
             photo = uploads.photo(image["path"], asked.reading)
-            result = counter.count(photo, progress=progress, **options)
-            return result.to_dict() if ending is None else save(result, find_format(str(ending)))
+            chosen = None if ending is None else find_format(str(ending))
+            key = image["path"], asked.model_dump_json(exclude_unset=True)
+            if record := recent.get(key):
+                result = Result(record, record.photos[0], {record.photos[0].file: photo})
+            else:
+                result = counter.count(photo, progress=progress, **options)
+            result = result.outlined if chosen and needs_outlines(chosen) else result
+            recent.keep(key, result.record)
+            return save(result, chosen) if chosen else result.to_dict()
 
         try:
             if not isinstance(image, dict) or "path" not in image:

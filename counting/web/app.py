@@ -23,6 +23,7 @@ from counting.web.api import add_endpoints
 from counting.web.guard import Guard
 from counting.web.page import add_page, page_config
 from counting.web.page_counts import PageCounts
+from counting.web.recent_counts import RecentCounts
 from counting.web.routes import STATIC, page_routes
 from counting.web.scheduler import Scheduler
 from counting.web.scratch import scratch_folder
@@ -50,8 +51,9 @@ def _warm_up(runtime: Runtime) -> None:
         print(error)
 
 
-def _tidy(runtime: Runtime, uploads: Uploads, shares: Shares) -> None:
+def _tidy(runtime: Runtime, uploads: Uploads, shares: Shares, recent: RecentCounts) -> None:
     while True:
+        recent.forget_old()
         runtime.forget_old()
         uploads.sweep(LIFETIME - SWEEP_EVERY)
         shares.sweep()
@@ -74,7 +76,7 @@ def serve(
     with scratch_folder() as folder:
         os.environ["GRADIO_TEMP_DIR"] = str(folder)
         counter, uploads = Counter(runtime=runtime), Uploads(folder)
-        scheduler, shares = Scheduler(), _open_shares()
+        scheduler, shares, recent = Scheduler(), _open_shares(), RecentCounts()
         counts = PageCounts(counter, uploads, scheduler)
         with gr.Blocks(
             title="Counting",
@@ -88,11 +90,11 @@ def serve(
                 )
             )
             counts.publish()
-            add_endpoints(counter, uploads, scheduler)
+            add_endpoints(counter, uploads, scheduler, recent)
         app.queue(max_size=MAX_QUEUED, default_concurrency_limit=MAX_RUNNING, api_open=False)
         if not isinstance(runtime, ZeroGpuRuntime):
             threading.Thread(target=_warm_up, args=[runtime], daemon=True).start()
-        threading.Thread(target=_tidy, args=[runtime, uploads, shares], daemon=True).start()
+        threading.Thread(target=_tidy, args=[runtime, uploads, shares, recent], daemon=True).start()
         app.launch(
             server_name=host,
             server_port=port,

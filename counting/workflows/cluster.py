@@ -36,7 +36,9 @@ def ray_crew(task: Task, photos: int, address: str, device: str | None) -> Itera
         gpus = 0 if device == "cpu" else resources.get("GPU", 0)
         needed = "GPU" if device == "cuda" else "CPU"
         if not resources.get(needed) or resources.get("memory", 0) < WORKER_BYTES:
-            raise InputError(f"The Ray cluster at {address} has no worker with a {needed} and 2 GB.")
+            raise InputError(
+                f"The Ray cluster at {address} has no worker with a {needed} and 2 GB."
+            )
         # By default, Ray ends a process after each task on a GPU, and the model with it.
         needs = {"num_gpus": bool(gpus) / WORKERS_PER_GPU, "memory": WORKER_BYTES, "max_calls": 0}
         do, shared = ray.remote(**needs)(_do), ray.put(task)  # type: ignore[call-overload]

@@ -1,5 +1,6 @@
 """What is done with each photo of a batch, in whichever process or machine takes it."""
 
+import gc
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,9 +27,13 @@ Outcome = Counted | str | ModelError  # or why this photo failed, or what must s
 
 
 def make_counter(device: str | None) -> "Counter":
-    from counting.counter import Counter  # torch is slow to import
+    # Searching torch's modules for garbage, as they load and again at exit, would take a second.
+    gc.disable()
+    from counting.counter import Counter
     from counting.engine.runtime import Runtime
 
+    gc.freeze()
+    gc.enable()
     return Counter(runtime=Runtime(device, FEATURE_BYTES))
 
 

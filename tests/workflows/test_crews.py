@@ -97,7 +97,11 @@ def cluster(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("HF_HOME", HF_HOME)
     usual = {"object_store_memory": 10**8, "memory": 4 * 10**9}
-    quick = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500, "worker_niceness": 0}
+    quick = {
+        "health_check_initial_delay_ms": 0,
+        "health_check_period_ms": 500,
+        "worker_niceness": 0,
+    }
     nodes = Cluster()
     nodes.add_node(num_cpus=0, include_dashboard=False, _system_config=quick, **usual)
     nodes.workers = [nodes.add_node(num_cpus=1, **usual) for _ in range(2)]

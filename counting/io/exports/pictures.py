@@ -2,8 +2,8 @@
 
 import io
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from counting.core.errors import InputError
 from counting.core.tally import Tally
@@ -12,19 +12,25 @@ from counting.io.contents import JobContents
 from counting.io.images import MAX_JPEG_SIDE
 
 
+def _encoded(picture: np.ndarray, kind: str) -> bytes:
+    """OpenCV writes PNG three times as fast as Pillow. `picture` is overwritten."""
+    quality = [cv2.IMWRITE_JPEG_QUALITY, 92] * (kind == "JPEG")
+    cv2.cvtColor(picture, cv2.COLOR_RGB2BGR, picture)
+    return cv2.imencode(f".{kind}", picture, quality)[1].tobytes()
+
+
 def marked_photo(job: JobContents, tally: Tally, kind: str, layer: str | None = None) -> bytes:
     if kind == "JPEG" and max(tally.size) > MAX_JPEG_SIDE:
         raise InputError("The photo is too long for JPEG. Save it as PNG.")
-    file, picture = io.BytesIO(), draw_marks(job.photo(tally.entry).pixels, tally, layer)
+    picture = draw_marks(job.photo(tally.entry).pixels, tally, layer)
     paint_total(picture, tally)
-    Image.fromarray(picture).save(file, kind, quality=92, compress_level=1)
-    return file.getvalue()
+    return _encoded(picture, kind)
 
 
 def report(job: JobContents, tally: Tally, numbered: bool) -> bytes:
     from counting.drawing.report import report_picture  # matplotlib is slow to import
 
-    return report_picture(job.photo(tally.entry), tally, numbered)
+    return _encoded(report_picture(job.photo(tally.entry), tally, numbered), "PNG")
 
 
 def density_array(job: JobContents, tally: Tally) -> bytes:

@@ -32,9 +32,10 @@ def _channel_means(photo: Photo, polygons: np.ndarray) -> dict[str, np.ndarray]:
     means = np.full((len(polygons), len(names)), np.nan)
     for row, polygon in enumerate(polygons):
         place, covered = cover(shapely.get_coordinates(polygon), photo.size)
-        samples = values[place][covered].astype(float)
+        samples = values[place].reshape(covered.size, -1).compress(covered.ravel(), 0)
+        samples = samples.T.astype(float, order="C")
         valid = np.isfinite(samples) & (samples != no_data)
-        np.divide(samples.sum(0, where=valid), valid.sum(0), out=means[row], where=valid.any(0))
+        np.divide(np.where(valid, samples, 0).sum(1), valid.sum(1), means[row], where=valid.any(1))
     return {MEAN_PREFIX + name: column for name, column in zip(names, means.T, strict=True)}
 
 

@@ -10,7 +10,13 @@ from torch.nn.functional import normalize, pixel_shuffle, pixel_unshuffle
 
 from counting.core.backbones import TAPS
 from counting.methods.refined.settings import Scale, Thresholds
-from counting.methods.refined.similarity import PLAIN_INPUTS, TAP_INPUTS, Cells, Examples, similarity_maps
+from counting.methods.refined.similarity import (
+    PLAIN_INPUTS,
+    TAP_INPUTS,
+    Cells,
+    Examples,
+    similarity_maps,
+)
 from counting.methods.refined.survey import SURVEY_INPUTS, Survey, survey_maps
 
 # The head's outputs and their channels. Centres have four, for twice the resolution each way.
@@ -179,9 +185,13 @@ class RefinedHead(nn.Module):
         self, glance: Glance, features: Tensor, colours: Tensor, examples: Examples, survey: Survey
     ) -> Prediction:
         with torch.no_grad():
-            wider = _stacked(survey_maps(glance.cells, survey, examples), self.survey_inputs, features)
+            wider = _stacked(
+                survey_maps(glance.cells, survey, examples), self.survey_inputs, features
+            )
         hidden, cells, guess = glance
-        hidden = self.late(self.consensus(hidden, cells.directions, guess.sigmoid(), self.from_survey(wider)))
+        hidden = self.late(
+            self.consensus(hidden, cells.directions, guess.sigmoid(), self.from_survey(wider))
+        )
 
         pixels = colours.float()
         pixels = (pixels - pixels.mean((2, 3), keepdim=True)) / (

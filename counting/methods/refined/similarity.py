@@ -148,9 +148,7 @@ def box_prototypes(examples: Examples) -> Tensor:
     return _over_parts(_box_parts(examples))
 
 
-def similarity_maps(
-    seen: Cells, colours: Tensor, examples: Examples
-) -> dict[str, Tensor]:
+def similarity_maps(seen: Cells, colours: Tensor, examples: Examples) -> dict[str, Tensor]:
     """The head's inputs by name as (B, channels, cells)."""
     wanted, unwanted = examples.roles > 0, examples.roles < 0
     any_unwanted = unwanted.any(1)[:, None, None]

@@ -30,7 +30,9 @@ SURVEY_INPUTS = (
 
 class Survey(NamedTuple):
     centre: Tensor  # (B, taps, 1, D): the mean feature
-    axes: Tensor  # (B, taps, K + 1, D): each box's direction from it, and that of all that was found
+    axes: (
+        Tensor  # (B, taps, K + 1, D): each box's direction from it, and that of all that was found
+    )
     usual: Tensor  # (2, B, taps, 1): the cosines of what was found, to the boxes and to itself
 
 

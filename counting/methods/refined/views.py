@@ -141,7 +141,9 @@ class View:
         size = self.context.batch_size(self.windows[0].rows * self.windows[0].columns)
         for start in range(0, len(windows), size):
             batch = windows[start : start + size]
-            stacked = torch.stack([one.float().to(precision) for one in islice(features, len(batch))])
+            stacked = torch.stack(
+                [one.float().to(precision) for one in islice(features, len(batch))]
+            )
             yield stacked, torch.stack([self.colours(window) for window in batch])
 
     def describe(self, boxes: np.ndarray) -> Tensor:
