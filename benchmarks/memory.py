@@ -1,4 +1,4 @@
-"""Watch a process's resident memory."""
+"""Watch the resident memory of a process and its children."""
 
 import threading
 from collections.abc import Iterator
@@ -7,15 +7,19 @@ from contextlib import contextmanager, suppress
 import psutil
 
 
+def _megabytes(process: psutil.Process) -> float:
+    return process.memory_info().rss / 1e6
+
+
 @contextmanager
 def watching(pid: int) -> Iterator[list[float]]:
-    """Gives a list that fills with megabytes, sampled every 20 ms."""
+    """Gives a list that fills with megabytes, sampled every 50 ms."""
     process, samples, stop = psutil.Process(pid), [], threading.Event()
 
     def watch() -> None:
         with suppress(psutil.Error):
-            while not samples or not stop.wait(0.02):
-                samples.append(process.memory_info().rss / 1e6)
+            while not samples or not stop.wait(0.05):
+                samples.append(sum(map(_megabytes, [process, *process.children()])))
 
     watcher = threading.Thread(target=watch)
     watcher.start()

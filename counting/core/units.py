@@ -53,7 +53,12 @@ def length_ratio(first: PixelSize | None, second: PixelSize | None) -> float | N
 AREA_UNITS = {"nm": "µm", "µm": "mm", "mm": "cm", "cm": "m"}
 
 
-def per_area_in_words(per_square_unit: float, unit: str) -> str:
+def area_unit(unit: str) -> tuple[str, float]:
+    """The one to give a count per area in, and the squares of `unit` in one of its squares."""
     larger = AREA_UNITS.get(unit, unit)
-    factor = (METRES[larger] / METRES[unit]) ** 2 if larger != unit else 1
+    return larger, (METRES[larger] / METRES[unit]) ** 2 if larger != unit else 1
+
+
+def per_area_in_words(per_square_unit: float, unit: str) -> str:
+    larger, factor = area_unit(unit)
     return f"{float(f'{per_square_unit * factor:.4g}'):,.10g} per {larger}²"

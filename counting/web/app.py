@@ -99,6 +99,8 @@ def serve(
             server_name=host,
             server_port=port,
             share=False,
+            quiet=True,
+            prevent_thread_lock=True,
             ssr_mode=False,
             run_history=False,
             mcp_server=False,
@@ -113,3 +115,5 @@ def serve(
                 "middleware": [Middleware(Guard, uploads=uploads)],
             },
         )
+        print(f"Counting is at {app.local_url}. Ctrl+C stops it.", flush=True)
+        app.block_thread()

@@ -113,6 +113,19 @@ def test_a_workbook_has_totals_and_objects_and_keeps_text_as_text(named, tmp_pat
     assert objects["diameter"].tolist() == pytest.approx(named.table["diameter"].tolist())
 
 
+def test_a_workbook_has_counts_per_square_millimetre_and_a_histogram(counter, coins, tmp_path):
+    result = counter.count(coins, COIN_BOXES, pixel_size=0.5, unit="um")
+    result.save(tmp_path / "a.xlsx")
+    summary, sizes = (pandas.read_excel(tmp_path / "a.xlsx", one) for one in ("Summary", "Sizes"))
+    assert summary["count_per_mm²"].item() == pytest.approx(24 / (0.192 * 0.1515), 1e-4)
+    assert list(sizes) == ["diameter from, µm", "up to, µm", "objects"]
+    diameters = result.table["diameter"]
+    assert sizes["objects"].sum() == 24
+    for low, high, many in sizes.values:
+        assert many == ((diameters >= low) & (diameters < high)).sum()
+    assert "xl/charts/chart1.xml" in zipfile.ZipFile(tmp_path / "a.xlsx").namelist()
+
+
 def test_new_csv_columns_follow_the_first_seven(named, tmp_path):
     named.save(tmp_path / "a.csv")
     last = rows_of(tmp_path / "a.csv")[-1]

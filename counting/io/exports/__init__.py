@@ -11,7 +11,8 @@ from counting.io.contents import JobContents
 from counting.io.exports.coco import coco_json
 from counting.io.exports.pictures import density_array, marked_photo, report
 from counting.io.exports.shapes import geojson, mask_tiff, roi_set
-from counting.io.exports.spreadsheets import dots_csv, workbook
+from counting.io.exports.spreadsheets import dots_csv
+from counting.io.exports.workbook import workbook
 from counting.io.files import with_ending
 from counting.io.project import pack_project
 

@@ -1,21 +1,18 @@
-"""CSV and Excel exports: every object, or a row for each photo."""
+"""A job as rows, and as CSV: every object, or a row for each photo."""
 
-import io
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import xlsxwriter
-
 from counting.core.errors import InputError
 from counting.core.table import table_of
 from counting.core.tally import Counts, Tally
+from counting.core.units import area_unit
 from counting.io.contents import JobContents
 from counting.io.tables import to_csv
 
 Row = dict[str, Any]
 DOT_COLUMNS = ("image", "class", "kind", "count", "x", "y", "confidence")
-SHEET_ROWS = 1_048_575  # under an Excel sheet's heading
 
 
 def _tidy(value: Any) -> Any:
@@ -30,12 +27,12 @@ def _tidy(value: Any) -> Any:
     )
 
 
-def _as_table(rows: Sequence[Row], first: Iterable[str] = ()) -> tuple[list[str], list[list[Any]]]:
+def as_table(rows: Sequence[Row], first: Iterable[str] = ()) -> tuple[list[str], list[list[Any]]]:
     header = list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
     return header, [[_tidy(row.get(name)) for name in header] for row in rows]
 
 
-def _object_rows(tally: Tally) -> list[Row]:
+def object_rows(tally: Tally) -> list[Row]:
     table = {name: column.tolist() for name, column in table_of(tally).items()}
     about = {"image": tally.entry.name}
     return [
@@ -44,19 +41,20 @@ def _object_rows(tally: Tally) -> list[Row]:
     ]
 
 
-def _total_rows(tally: Tally) -> list[Row]:
+def total_rows(tally: Tally) -> list[Row]:
     """For each class: its total, and then its count in each named region."""
     if not tally.is_counted:
         return [{"image": tally.entry.name, "kind": "not counted", "notes": tally.entry.error}]
 
     def rows(region: str | None, counts: Counts) -> list[Row]:
-        area = tally.area_of(region)
+        area, (larger, factor) = tally.area_of(region), area_unit(tally.unit)
         return [
             {
                 "image": tally.entry.name, "class": name, "kind": "total" if region is None else "region",
                 "count": round(count, 2), "region": region, "unit": tally.unit, "counted_area": area,
                 "count_per_area": count / area if area else None,
             }
+            | ({f"count_per_{larger}²": count / area * factor} if area and factor != 1 else {})
             | ({"reliability": tally.reliability, "notes": " ".join(tally.notes)} if region is None else {})
             for name, count in counts.items()
         ]  # fmt: skip
@@ -68,7 +66,7 @@ def _total_rows(tally: Tally) -> list[Row]:
     ]
 
 
-def _counted(job: JobContents) -> list[Tally]:
+def counted(job: JobContents) -> list[Tally]:
     tallies = job.tallies()
     if not any(tally.is_counted for tally in tallies):
         raise InputError("There is no count yet. Draw a box first.")
@@ -78,41 +76,16 @@ def _counted(job: JobContents) -> list[Tally]:
 def dots_csv(job: JobContents) -> bytes:
     """For each photo, its totals and then a row for each dot."""
     rows, dots = [], []
-    for tally in _counted(job):
-        dots = _object_rows(tally) if tally.is_counted else []
+    for tally in counted(job):
+        dots = object_rows(tally) if tally.is_counted else []
         for dot in dots:
             dot |= {
                 "kind": "found" if dot["source"] == "found" else "added",
                 "x": round(dot["x"], 2),
                 "y": round(dot["y"], 2),
             }
-        rows += [*_total_rows(tally), *dots]
-    return to_csv(*_as_table(rows, [*DOT_COLUMNS, *(dots[0] if dots else ())]))
-
-
-def workbook(job: JobContents) -> bytes:
-    file, tallies = io.BytesIO(), _counted(job)
-    objects = [row for tally in tallies if tally.is_counted for row in _object_rows(tally)]
-    sheets = {
-        "Summary": [row for tally in tallies for row in _total_rows(tally)],
-        "Objects": objects[:SHEET_ROWS],
-    }
-    for number, start in enumerate(range(SHEET_ROWS, len(objects), SHEET_ROWS), 2):
-        sheets[f"Objects {number}"] = objects[start : start + SHEET_ROWS]
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        for title, rows in sheets.items():
-            sheet, (header, cells) = book.add_worksheet(title), _as_table(rows, ["image"])
-            sheet.add_write_handler(
-                str, lambda sheet, *cell: sheet.write_string(*cell)
-            )  # never a formula or link
-            sheet.write_row(0, 0, header, book.add_format({"bold": True}))
-            for number, row in enumerate(cells, 1):
-                sheet.write_row(number, 0, row)
-            sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, len(cells), len(header) - 1)
-            sheet.set_column(0, 0, 28)
-            sheet.set_column(1, len(header), 14)
-    return file.getvalue()
+        rows += [*total_rows(tally), *dots]
+    return to_csv(*as_table(rows, [*DOT_COLUMNS, *(dots[0] if dots else ())]))
 
 
 def failed_row(name: str, reason: str) -> Row:

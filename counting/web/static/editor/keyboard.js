@@ -85,6 +85,7 @@ export function addKeyboard(viewport, chooseTool, abandonPointers, more) {
     if (/^[1-9]$/.test(key)) return () => update({ label: key - 1 });
     const tool = Object.keys(TOOLS).find((name) => TOOLS[name].key === letter);
     if (tool) return () => chooseTool(tool);
+    if (event.repeat && letter in more) return null;
     const others = { delete: remove, backspace: remove, escape: abandon, ...more };
     return { "[": () => nudgeSensitivity(-5), "]": () => nudgeSensitivity(5), ...others }[letter];
   }

@@ -58,7 +58,7 @@ function summaryOf(tally) {
   if (tally.added || tally.removed)
     return `found ${tally.found}, added ${tally.added}, removed ${tally.removed}`;
   const doubtful = tally.dots.filter((dot) => dot.confidence < config.sure).length;
-  return doubtful ? `found, ${doubtful} of them doubtful (hollow dots)` : `found ${time}`;
+  return doubtful && !photo().checked ? `found, ${doubtful} of them doubtful (hollow dots)` : `found ${time}`;
 }
 
 function notes() {

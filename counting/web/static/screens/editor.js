@@ -147,7 +147,12 @@ export function startEditor() {
   const abandon = () => {
     for (const gesture of gestures) gesture.abandon();
   };
-  const more = { v: toggleMarks, c: () => $("#checked").click(), "?": () => $("#show-help").click() };
+  const more = {
+    v: toggleMarks,
+    c: () => $("#checked").click(),
+    g: () => $("#next-photo:not([hidden])")?.click(),
+    "?": () => $("#show-help").click(),
+  };
   const keys = addKeyboard(main, chooseTool, abandon, more);
   for (const viewport of [main, second]) addPointerHints(viewport);
 

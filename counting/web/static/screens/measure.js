@@ -82,6 +82,7 @@ function drawScale(tally) {
       : `A pixel is ${formatSize(length)} ${unit}. The count is ${perArea}.`,
   );
   $("#scale-form").hidden = state.tool !== "scale";
+  $("#set-scale").hidden = state.tool === "scale";
   $("#scale-all").closest("label").hidden = !isMany(state.job);
   setText("#scale-what", state.scaleLine ? "The line is" : "Draw a line, or say that a pixel is");
 }

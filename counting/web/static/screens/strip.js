@@ -36,12 +36,11 @@ export function drawThumbnail(frame, entry) {
   if (href && frame.firstChild.src !== href) Object.assign(frame.firstChild, { src: href, hidden: false });
 }
 
-/** A photo's state in a word or two. @param {Entry} entry */
-export function stateOf(entry) {
+/** How far a photo has come, in a word or two. @param {Entry} entry */
+export function progressOf(entry) {
   if (entry.only_lends) return "Examples only";
   if (entry.checked) return "Checked";
   const tally = tallyOf(state.job, entry);
-  if (tally?.dots && tally.reliability === "low") return "Unsure";
   if (tally) return entry.corrections.length ? "Corrected" : hasBoxes(entry) ? "Has boxes" : "Counted";
   if (failureOf(entry)) return "Failed";
   if (counting.running?.id === entry.id) return "Counting…";
@@ -72,7 +71,7 @@ function drawCards() {
     const tally = tallyOf(job, entry);
     drawThumbnail(frame, entry);
     setText(count, tally ? formatCount(tally.count) : "–");
-    setText(status, stateOf(entry));
+    setText(status, tally?.dots && tally.reliability === "low" ? "Unsure" : progressOf(entry));
     setText(name, entry.name.split("/").at(-1));
     if (card.title !== entry.name) card.title = entry.name;
     if (card.dataset.state !== status.textContent) card.dataset.state = status.textContent;
@@ -96,6 +95,8 @@ function drawTotal() {
     "#job-summary",
     counted === photos ? `in ${plural(photos, "photo")}` : `in ${counted} of ${plural(photos, "photo")}`,
   );
+  const checked = state.job.photos.filter((entry) => entry.checked).length;
+  setText("#job-checked", checked ? `${checked} checked` : "");
   Object.assign($("#job-progress"), { hidden: !unfinished, value: (counted + failed) / photos });
   $("#job-pause").hidden = !unfinished || activity.paused;
   $("#job-resume").hidden = unfinished ? !activity.paused && !state.passive : !failed;
@@ -115,6 +116,31 @@ function drawShown() {
   if (next?.size && entry.size && previewOf(entry).href) previewOf(next); // so that stepping is instant
 }
 
+/** The first after the shown one, round to itself, that a person has yet to check. */
+function nextUnchecked() {
+  const [{ photos }, after] = [state.job, state.job.photos.indexOf(photo()) + 1];
+  const isDue = (entry) => !entry.checked && !entry.only_lends && !failureOf(entry);
+  return [...photos.slice(after), ...photos.slice(0, after)].find(isDue);
+}
+
+function drawNext() {
+  const [entry, next] = [photo(), nextUnchecked()];
+  const isSettled = entry.checked || entry.only_lends || Boolean(failureOf(entry));
+  const unsettled = next === entry ? "Checked, finish" : "Checked, next";
+  setText("#next-photo", isSettled ? (next ? "Next to check" : "See the totals") : unsettled);
+  $("#next-photo").disabled = !isSettled && !entry.detections[dotMethod()];
+}
+
+/** @param {MouseEvent} event */
+function checkAndGoOn({ detail }) {
+  if (detail > 1) return; // a double click would vouch for a photo that nobody has seen
+  if (!photo().checked && !photo().only_lends && photo().detections[dotMethod()])
+    editPhoto({ checked: true });
+  const next = nextUnchecked();
+  if (next) show(next.id);
+  else $("[data-shows=table]").click();
+}
+
 function removePhoto() {
   const [{ job }, entry] = [state, photo()];
   const neighbour = job.photos[job.photos.indexOf(entry) + 1] ?? job.photos.at(-2);
@@ -130,6 +156,7 @@ export function startStrip() {
     edit(job.photos.some(({ checked }) => checked) ? job : { ...job, lesson: null });
   };
   $("#own-settings").onchange = ({ target }) => edit(withOwnSettings(state.job, photo(), target.checked));
+  $("#next-photo").onclick = checkAndGoOn;
   $("#lend").onclick = () => edit({ ...state.job, lender: state.current });
   $("#include").onclick = () => editPhoto({ only_lends: false });
   $("#remove-photo").onclick = removePhoto;
@@ -140,11 +167,12 @@ export function startStrip() {
   };
   subscribe(() => {
     const many = !state.welcome && state.job.photos.length > 1;
-    $("#strip").hidden = $("#among-many").hidden = !many;
+    $("#strip").hidden = $("#among-many").hidden = $("#next-photo").hidden = !many;
     $("#photo-section").hidden = !many && (state.welcome || !regionOf(state.job, photo()));
     if (!$("#photo-section").hidden) drawShown();
     if (!many || state.draft) return;
     drawCards();
     drawTotal();
+    drawNext();
   });
 }

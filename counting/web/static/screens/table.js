@@ -6,7 +6,7 @@ import { countIn, tallyOf } from "../model/tally.js";
 import { failureOf } from "../network/counter.js";
 import { $, formatCount, keepChildren, make, setText } from "./dom.js";
 import { TRUST } from "./learning.js";
-import { drawThumbnail, makeThumbnail, stateOf } from "./strip.js";
+import { drawThumbnail, makeThumbnail, progressOf } from "./strip.js";
 
 const MOST_REGIONS = 12; // exports have them all
 const order = { title: "", descending: false };
@@ -51,7 +51,7 @@ function columns() {
       read: (entry) => TRUST[tallyOf(job, entry)?.reliability],
       rank: (entry) => Object.keys(TRUST).indexOf(tallyOf(job, entry)?.reliability),
     },
-    { title: "State", read: stateOf },
+    { title: "State", read: progressOf },
     { title: "Notes", read: notesOf },
   ];
 }
