@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import skimage.data
 from hypothesis import settings
@@ -41,6 +42,23 @@ def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as running:
         yield running
     assert "Traceback" not in (running.folder / "server.log").read_text()
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    """A little artwork in place of the downloaded packages."""
+    folder = tmp_path_factory.mktemp("cache")
+    horse = np.dstack([skimage.data.coffee()[:328, :400], ~skimage.data.horse() * np.uint8(255)])[
+        ::4, ::4
+    ]
+    for name, pixels in [
+        ("emoji", horse),
+        ("cutouts", horse[::-1]),
+        ("photos", skimage.data.rocket()),
+    ]:
+        (folder / "artwork" / name / "one").mkdir(parents=True)
+        Image.fromarray(pixels).save(folder / "artwork" / name / "one" / "one.webp")
+    return folder
 
 
 @pytest.fixture

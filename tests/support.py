@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
@@ -50,6 +51,11 @@ def write_fsc147(folder, scenes):
 def rows_of(content):
     content = content.read_bytes() if isinstance(content, Path) else content
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def blocks(page, language):
+    """A page's examples."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def as_argument(numbers):

@@ -49,6 +49,7 @@ def load_graph(folder: Path) -> tuple[Graph, Positions]:
         "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "ENABLE_CPU_PINNING": False,  # or two processes of one thread would share the first core
+        "CPU_RUNTIME_CACHE_CAPACITY": 256,  # or kernels for every shape of window would pile up
     }
     compiled = core.compile_model(folder / "graph.xml", "CPU", settings)
 

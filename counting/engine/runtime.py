@@ -1,5 +1,6 @@
 """The boundary that all model work passes: a photo and options in, a detection out, all picklable."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -12,6 +13,10 @@ from counting.core.photo import Photo
 from counting.core.progress import Preview, Progress, no_progress
 from counting.engine.caches import Caches
 from counting.engine.context import Detector, ModelContext
+
+# torch keeps its CPU kernels for each shape of window. By default they would grow to gigabytes.
+for cache in "LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY":
+    os.environ.setdefault(cache, "256")
 
 FEATURE_BYTES = 600_000_000
 MPS_TURN = threading.Lock()  # two threads that use Apple's GPU at once can abort the process

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import cv2
 import numpy as np

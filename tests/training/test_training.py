@@ -4,9 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-import skimage.data
 import torch
-from PIL import Image
 from safetensors.torch import load_file
 
 from benchmarks import pictures
@@ -20,23 +18,6 @@ from counting.training.scenes.generator import GeneratedScenes, make_scene
 from counting.training.scenes.trades import TradeScenes
 from counting.training.targets import make_targets
 from tests.support import PILLS, trays, write_fsc147
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    """A little artwork in place of the downloaded packages."""
-    folder = tmp_path_factory.mktemp("cache")
-    horse = np.dstack([skimage.data.coffee()[:328, :400], ~skimage.data.horse() * np.uint8(255)])[
-        ::4, ::4
-    ]
-    for name, pixels in [
-        ("emoji", horse),
-        ("cutouts", horse[::-1]),
-        ("photos", skimage.data.rocket()),
-    ]:
-        (folder / "artwork" / name / "one").mkdir(parents=True)
-        Image.fromarray(pixels).save(folder / "artwork" / name / "one" / "one.webp")
-    return folder
 
 
 @pytest.mark.parametrize("recipe", [MIXED, ANY_SIZE])

@@ -6,6 +6,7 @@ import threading
 import urllib.error
 import urllib.request
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from gradio_client import Client, handle_file
@@ -13,7 +14,7 @@ from gradio_client.exceptions import AppError
 
 import counting
 from benchmarks.harness import ROOT
-from tests.support import COIN_BOXES, INPUT_BOXES, INPUTS, saved
+from tests.support import COIN_BOXES, INPUT_BOXES, INPUTS, blocks, rows_of, saved
 
 
 @pytest.fixture(scope="module")
@@ -77,13 +78,22 @@ def test_bad_input_names_the_cause(client, coins, options, cause):
     ("language", "program"), [("python", [sys.executable, "-c"]), ("sh", ["sh", "-ec"])]
 )
 def test_the_documented_examples(server, language, program):
-    script = re.search(rf"```{language}\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.DOTALL)[
-        1
-    ]
+    (script,) = blocks(ROOT / "docs/http.md", language)
     output = subprocess.check_output(
         [*program, script.replace("http://127.0.0.1:7860", server.url)], cwd=ROOT, text=True
     )
     assert re.search(r'^24$|"count": ?24,', output, re.MULTILINE)
+
+
+def test_exports_follow_their_own_options_after_a_count(client, coins):
+    def total(**options):
+        given = {"image": handle_file(coins), "boxes": COIN_BOXES, "format": "csv"}
+        return rows_of(Path(client.predict(api_name="/export", **given, **options)))[0]["count"]
+
+    first = client.predict(image=handle_file(coins), boxes=COIN_BOXES, api_name="/count")
+    top = {"top": [[0, 0], [384, 90]]}
+    assert [total(), total(regions=top), total(regions={"one": [335, 44, 30]})] == ["24", "6", "1"]
+    assert client.predict(image=handle_file(coins), boxes=COIN_BOXES, api_name="/count") == first
 
 
 def test_a_channel_is_chosen_by_name_or_number(client):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,10 +15,12 @@ import pytest
 import torch
 from huggingface_hub.constants import HF_HOME
 
+import counting
+from benchmarks.harness import ROOT
 from counting.cli import main
 from counting.workflows.crews import Crew, plan_workers
 from counting.workflows.tasks import Task
-from tests.support import as_argument, rows_of, trays
+from tests.support import as_argument, blocks, rows_of, trays
 
 COUNTS = range(3, 27)
 FORMATS = "--format=jpg", "--format=csv"
@@ -121,6 +124,20 @@ def test_a_ray_cluster_survives_the_loss_of_a_machine(arguments, alone, cluster,
     errors = process.communicate(timeout=240)[1]
     assert (process.returncode, "Traceback" in errors) == (1, False)  # for the damaged photo
     assert_counted_once_and_alike(tmp_path, alone)
+
+
+def test_the_manuals_example_runs_on_a_cluster(cluster, coin_result, coins, tmp_path):
+    coin_result.save(tmp_path / "coins.counting")
+    shutil.copy(coins, tmp_path)
+    (example,) = (one for one in blocks(ROOT / "docs/command.md", "sh") if "--ray" in one)
+    printed = subprocess.check_output(
+        [sys.executable, "-m", *example.split()],
+        cwd=tmp_path,
+        env=os.environ | {"RAY_ADDRESS": cluster.address},
+        text=True,
+    )
+    assert printed == "coins.png: 24 (refined)\n"
+    assert counting.open(tmp_path / "counted/coins.png.counting").results[0].count == 24
 
 
 def test_a_photo_that_always_kills_its_worker_gets_a_reason():

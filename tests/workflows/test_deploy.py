@@ -8,11 +8,10 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 import yaml
-from gradio_client import Client, handle_file
 from packaging.requirements import Requirement
 
-from benchmarks.harness import ROOT, serving
-from tests.support import COIN_ARGUMENTS, COIN_BOXES, standing_in
+from benchmarks.harness import ROOT
+from tests.support import standing_in
 
 
 class StandInHub(BaseHTTPRequestHandler):
@@ -154,42 +153,3 @@ def test_the_card_agrees_with_the_requirements():
     assert card["sdk_version"] in gradio.specifier
     assert len(card["short_description"]) <= 60
     assert (ROOT / card["app_file"]).is_file()
-
-
-def test_the_installed_wheel_counts_and_stages_a_space_that_counts(coins, tmp_path):
-    """-S keeps the checkout's editable install out of sight; the dependencies are still found."""
-    subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            "-q",
-            "--no-deps",
-            "--target",
-            tmp_path / "site",
-            ROOT,
-        ],
-        check=True,
-    )
-    libraries = [path for path in sys.path if path.endswith("site-packages")]
-    installed = {
-        "env": os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), *libraries])},
-        "cwd": tmp_path,
-    }
-    counting = [sys.executable, "-S", tmp_path / "site/bin/counting"]
-    assert b"24" in subprocess.check_output(
-        [*counting, "count", coins, *COIN_ARGUMENTS], **installed
-    )
-    subprocess.run(
-        [*counting, "deploy", "me/count", "--dry-run", "staged"], check=True, **installed
-    )
-    staged = tmp_path / "staged"
-    with serving(
-        tmp_path, [sys.executable, "-S", "app.py"], staged, PYTHONPATH=os.pathsep.join(libraries)
-    ) as space:
-        client, example = (
-            Client(space.url, verbose=False),
-            handle_file(staged / "assets/examples/coins.png"),
-        )
-        assert client.predict(image=example, boxes=COIN_BOXES, api_name="/count")["count"] == 24

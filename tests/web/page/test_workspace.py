@@ -14,8 +14,25 @@ def counts(visitor):
 
 def test_one_photo_meets_nothing_of_the_workspace(with_coins):
     expect(
-        with_coins.page.locator("#strip, #photo-section, #reading").filter(visible=True)
+        with_coins.page.locator("#strip, #photo-section, #reading, #next-photo").filter(
+            visible=True
+        )
     ).to_have_count(0)
+
+
+def test_one_button_leads_through_a_job_to_its_totals(with_trays):
+    page = with_trays.page
+    page.dblclick("#next-photo")
+    expect(page.locator("#job-checked")).to_have_text("1 checked")
+    expect(page.locator("#photo-name")).to_have_text("tray 1.png")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("g")
+    expect(page.locator("#photo-name")).to_have_text("tray 1.png")
+    with_trays.press("Checked, finish")
+    expect(page.locator("#table tbody td:nth-child(4)")).to_have_text(["Checked"] * 3)
+    page.keyboard.press("Escape")
+    page.keyboard.press("Control+z")
+    expect(page.locator("#job-checked")).to_have_text("2 checked")
 
 
 def test_a_job_is_corrected_sorted_exported_and_saved(with_trays, visit, tmp_path):
