@@ -4,6 +4,7 @@ import hashlib
 import sys
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,8 +43,14 @@ def save_graph(model: "BackboneModel", folder: Path) -> None:
     )
 
 
+@cache
+def _core() -> openvino.Core:
+    """Only ever one: each swaps the signal stack, and two that end out of turn leave a freed one."""
+    return openvino.Core()
+
+
 def load_graph(folder: Path) -> tuple[Graph, Positions]:
-    core = openvino.Core()
+    core = _core()
     precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
     settings = {
         "INFERENCE_PRECISION_HINT": precision,

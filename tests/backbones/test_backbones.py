@@ -90,3 +90,16 @@ def test_eight_bit_features_are_close_to_the_full_ones():
         for eight_bit in (False, True)
     )
     assert 0.97 < torch.cosine_similarity(full, quick, dim=-1).mean() < 0.9999
+
+
+def test_signals_are_safe_after_backbones_are_dropped_in_the_order_that_they_came():
+    script = f"""
+import signal
+from counting.backbones.openvino_graph import open_graph
+graphs = [open_graph({DEFAULT_BACKBONE!r}, True) for _ in range(2)]
+while graphs:
+    del graphs[0]
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGINT)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "handled"
