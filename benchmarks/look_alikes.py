@@ -1,0 +1,60 @@
+"""How well "not these" boxes tell look-alikes apart: real photos, with half of their objects edited.
+
+python -m benchmarks.look_alikes FOLDER, in FSC-147's layout. It takes photos that are counted exactly.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from counting import count
+from counting.drawing.masks import label_mask
+from counting.evaluation.datasets import read_dataset
+
+PHOTOS_OF_A_CLASS, FEWEST_OBJECTS, BOXES = 2, 16, 3
+
+
+def edits(pixels: np.ndarray, outlines: list[np.ndarray]) -> dict[str, np.ndarray]:
+    """The photo with those objects changed, in each way."""
+    owners = label_mask(outlines, pixels.shape[1::-1])
+    tops, bottoms = (np.array([0, *(end(one[:, 1]) for one in outlines)]) for end in (min, max))
+    down = (np.arange(len(pixels))[:, None] - tops[owners]) / (bottoms - tops).clip(1)[owners]
+    grey = pixels.mean(2, keepdims=True)
+    changes = {
+        "label": (np.abs(down - 0.55) < 0.17, 0.3 * grey + 0.6 * (255 - pixels[owners > 0].mean(0))),
+        "pattern": (np.sin(down * 19) > 0.3, np.where(grey > 110, pixels * 0.5, pixels + 70.0)),
+        "shade": (True, pixels * 0.7),
+    }
+    edited = {}
+    for name, (where, other) in changes.items():
+        share = cv2.GaussianBlur(((owners > 0) & where).astype(float), (0, 0), 0.8)[..., None]
+        edited[name] = (pixels + (other - pixels) * share).clip(0, 255).astype(np.uint8)
+    return edited
+
+
+def main(folder: Path) -> None:
+    used, errors, rng = defaultdict(int), defaultdict(list), np.random.default_rng(0)
+    for sample in read_dataset(folder, "test"):
+        if used[sample.group] == PHOTOS_OF_A_CLASS or len(sample.points) < FEWEST_OBJECTS:
+            continue
+        if (result := count(sample.path, sample.boxes[:3])).count != len(sample.points):
+            continue
+        used[sample.group] += 1
+        outlines = [result.outlines[row] for row in rng.permutation(result.count)]
+        kinds = outlines[::2], outlines[1::2]
+        boxes = [[[*one.min(0), *one.max(0)] for one in kind[:BOXES]] for kind in kinds]
+        for name, pixels in edits(result.photo.pixels, kinds[1]).items():
+            for kind in 0, 1:
+                given = [count(pixels, boxes[kind], negatives=one) for one in ([], boxes[1 - kind])]
+                errors[name].append([abs(one.count / len(kinds[kind]) - 1) for one in given])
+    print(f"{sum(used.values())} photos, each kind in turn")
+    for name, rows in errors.items():
+        (alone, told), close = np.mean(rows, 0), np.mean(np.array(rows)[:, 1] <= 0.1)
+        print(f"{name}: {alone:.0%} off alone, {told:.0%} with negatives ({close:.0%} within 10%)")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
