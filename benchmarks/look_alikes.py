@@ -24,7 +24,10 @@ def edits(pixels: np.ndarray, outlines: list[np.ndarray]) -> dict[str, np.ndarra
     down = (np.arange(len(pixels))[:, None] - tops[owners]) / (bottoms - tops).clip(1)[owners]
     grey = pixels.mean(2, keepdims=True)
     changes = {
-        "label": (np.abs(down - 0.55) < 0.17, 0.3 * grey + 0.6 * (255 - pixels[owners > 0].mean(0))),
+        "label": (
+            np.abs(down - 0.55) < 0.17,
+            0.3 * grey + 0.6 * (255 - pixels[owners > 0].mean(0)),
+        ),
         "pattern": (np.sin(down * 19) > 0.3, np.where(grey > 110, pixels * 0.5, pixels + 70.0)),
         "shade": (True, pixels * 0.7),
     }

@@ -180,10 +180,11 @@ def test_bare_ground_is_not_encoded():
     assert (result.count, windows < 10) == (30, True)
 
 
-def test_sizes_from_half_to_three_times_the_boxes(counter):
+@pytest.mark.parametrize("smallest", [21, 14])
+def test_sizes_from_a_third_to_three_times_the_boxes(counter, smallest):
     parts = [
-        pictures.scatter((420, 420), many, side, PILLS[:1], gap=1.3)
-        for many, side in ((20, 21), (12, 42), (3, 126))
+        pictures.scatter((420, 420), many, side, gap=1.3)
+        for many, side in ((20, smallest), (12, 42), (3, 126))
     ]
     result = counter.count(
         np.hstack([part.pixels for part in parts[1::-1] + parts[2:]]), parts[1].examples()

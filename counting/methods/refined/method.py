@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn.functional import interpolate, max_pool2d
 
@@ -22,18 +23,14 @@ from counting.methods.refined.confidence import boxed_heights, cut_for, with_con
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.reader import Reader
 from counting.methods.refined.settings import Scale
+from counting.methods.refined.small_ones import crowded_windows
 from counting.methods.refined.views import SMALLEST_CELL, View, cell_for
 from counting.methods.refined.zoom import find_zoom
 
 NO_BOXES = np.zeros((0, 4))
 REGION_MARGIN = 2  # cells beyond a region whose maps can decide a dot inside it
-CROWDED = 4  # small objects in a window, from which it is looked at more closely
-CROWDED_SHARE, FEW_WINDOWS = (
-    0.2,
-    6,
-)  # and their least share, in a photo of more windows than so many
-HINT_PEAK, HINT_LIKENESS = 0.015, 0.68  # the second is a share of the counted objects'
 SPARE_SHARE, SPARE_CANDIDATES = 2, 150  # candidates for each counted one, and besides
+RIVAL_REACH = 0.4  # of an object's side
 SIZE_SLACK = 1.25  # how far past its share of the sizes a scale still reports objects
 
 
@@ -116,13 +113,19 @@ class Search:
             findings[number] = finding._replace(objects=finding.objects[fits])
         return findings
 
+    def _windows(self, view: View, boxed: np.ndarray) -> list[Window]:
+        if self.region is None or self.head.thresholds.likeness_share:  # that needs every dot
+            return view.windows
+        return view.touching(np.vstack([self.region, boxed]), REGION_MARGIN)
+
     def _scan(self, name: str, boxes: np.ndarray, closely: bool) -> Finding:
         reader, thresholds = self.reader(name, boxes).settled(), self.head.thresholds
-        view, windows = reader.view, reader.view.windows
-        boxed = boxes if view is reader.source else NO_BOXES
-        if self.region is not None and not thresholds.likeness_share:  # that needs every dot
-            windows = view.touching(np.vstack([self.region, boxed]), REGION_MARGIN)
-        maps = reader.blend(windows)
+        view, boxed = reader.view, boxes if reader.view is reader.source else NO_BOXES
+        windows = self._windows(view, boxed)
+        maps = reader.blend(windows, self.context.preview)
+        if looks_twice := math.prod(view.grid) <= self.head.scale.two_looks_cells:
+            second = reader.on_another_grid()
+            maps = maps.averaged_with(second.blend(self._windows(second.view, boxed)))
         peaks = reader.peaks(maps)
         if self.head.scale.seeks_look_alikes:
             peaks = Objects.join([peaks, reader.look_alikes(maps, peaks)])
@@ -130,8 +133,12 @@ class Search:
         # Evidence from around the boxes alone gives a region the cut of the whole photo.
         around_boxes = len(boxed) and len(view.windows) > 1 and not thresholds.likeness_share
         cut = cut_for(reader.sample(reader.surveyed) if around_boxes else peaks, boxed, thresholds)
+        one_look_cut = cut * thresholds.one_look_gain
+        cut = cut * thresholds.two_looks_gain if looks_twice else one_look_cut
         if closely and self.head.scale.closer_look_below and view.cell_side >= 1.5 * SMALLEST_CELL:
-            peaks = self._with_closer_look(name, reader, windows, peaks, cut)
+            peaks = self._with_closer_look(name, reader, windows, peaks, one_look_cut)
+        if self.head.scale.weighs_rivals and (rival := reader.rival(self.examples.negatives)):
+            peaks = _yielding(peaks, rival.peaks(rival.blend(windows)), cut)
         near_dot = max_pool2d(maps.centres.amax(0, keepdim=True), 5, 1, 2) >= cut
         return Finding(
             with_confidence(peaks, cut, thresholds),
@@ -145,19 +152,7 @@ class Search:
     ) -> Objects:
         """Where many objects are too small for the scale, take the small ones from twice the scale."""
         small = self.head.scale.closer_look_below
-        counted = peaks["likeness"][peaks["peak"] >= cut]
-        usual_likeness = float(np.median(counted)) if len(counted) else 1
-        share = CROWDED_SHARE if len(reader.view.windows) > FEW_WINDOWS else 0
-
-        def is_crowded(window: Window) -> bool:
-            here = peaks[_in_zones(peaks, reader.view.bounds([window]))]
-            if _hints_at_small_ones(here, small, cut, usual_likeness):
-                return True
-            seen = reader.sample([window])
-            sides = seen["cells"][seen["peak"] >= 0.8 * cut]
-            return np.sum(sides < small) >= max(CROWDED, share * len(sides))
-
-        if not len(zones := reader.view.bounds(list(filter(is_crowded, windows)))):
+        if not len(zones := reader.view.bounds(crowded_windows(reader, windows, cut))):
             return peaks
         closer = replace(self.reader(name, reader.boxes, 2), found_here=reader.found_here)
         finer = closer.with_looks(closer.peaks(closer.blend(closer.view.touching(zones))))
@@ -175,11 +170,12 @@ def _in_zones(objects: Objects, zones: np.ndarray) -> np.ndarray:
     return np.all((points >= zones[:, :2]) & (points < zones[:, 2:]), 2).any(axis=1)
 
 
-def _hints_at_small_ones(peaks: Objects, small: float, cut: float, usual_likeness: float) -> bool:
-    """Objects that are too small to give clear peaks give many faint ones, which resemble the examples."""
-    heights, alike = peaks["peak"], peaks["likeness"] > HINT_LIKENESS * usual_likeness
-    hints = alike & (peaks["cells"] < small) & (heights > HINT_PEAK) & (heights < cut)
-    return bool(hints.sum() > max(CROWDED, 2 * np.sum(heights >= cut)))
+def _yielding(peaks: Objects, rivals: Objects, cut: float) -> Objects:
+    """A peak falls below the cut where "not these", asked for in turn, give a higher one."""
+    near = KDTree(rivals.points).query_ball_point(peaks.points, RIVAL_REACH * peaks.sides.min(1))
+    own, theirs = peaks["peak"], np.array([rivals["peak"][rows].max(initial=0) for rows in near])
+    beaten = np.minimum(own, 0.95 * cut) * own / np.maximum(own, theirs)
+    return peaks.with_columns(peak=np.where(theirs > own, beaten, own))
 
 
 def _merged(tables: list[Objects], score: str, reach: float) -> Objects:
@@ -231,9 +227,9 @@ def expected_tiles(photo: Photo, options: Options) -> tuple[int, int]:
     cells = [
         cell_for(np.array(boxes), lender.size, scale).prod() for boxes in classes.values()
     ] or [100]
-    windows = (
-        sum(math.prod(photo.size) / cell for cell in cells) / (scale.window - scale.overlap) ** 2
-    )
+    grids = [math.prod(photo.size) / cell for cell in cells]
+    seen = sum(grid * (1 + (grid <= scale.two_looks_cells)) for grid in grids)
+    windows = seen / (scale.window - scale.overlap) ** 2
     return math.ceil(windows) + 4, scale.window**2
 
 

@@ -156,11 +156,11 @@ class RefinedHead(nn.Module):
         scale = {
             "fewest_object_cells": 3.3, "one_window_cells": 1600, "window": 32, "overlap": 6,
             "eight_bit": False, "skips_bare_ground": False, "seeks_look_alikes": False, "settles": False,
-            "size_ratio": None, "closer_look_below": 0,
+            "size_ratio": None, "closer_look_below": 0, "two_looks_cells": 0, "weighs_rivals": False,
         }  # fmt: skip
         thresholds = {
             "faintest": 0.08, "usual_cut": 0.3, "clearest": 0.85, "lowest_cut": 0.14,
-            "clutter_gain": 0, "boxed_share": 0.6, "likeness_share": 0.92, "clash": 0.3,
+            "clutter_gain": 0, "boxed_share": 0.6, "likeness_share": 0.92, "clash": 0.3, "one_look_gain": 1,
         }  # fmt: skip
         unheard = torch.zeros(config["width"], TAPS * len(SURVEY_INPUTS), 3, 3)
         return (

@@ -1,5 +1,6 @@
 """Run the head over the windows of one view, for one set of examples."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,9 +12,11 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle, pixel_unshuffle
 
-from counting.core.geometry import box_sides, typical_shape
+from counting.core.geometry import box_sides, typical_shape, typical_side
 from counting.core.lesson import LOOK_WIDTH
+from counting.core.model import Box
 from counting.core.objects import Objects
+from counting.core.progress import Preview
 from counting.engine.precision import mixed_precision
 from counting.engine.tiles import Mosaic, Window
 from counting.methods.peaks import local_maxima, suppress
@@ -22,8 +25,10 @@ from counting.methods.refined.similarity import Examples, likeness_map
 from counting.methods.refined.survey import Survey, take_survey
 from counting.methods.refined.views import View
 
+CROSS = [1, 3, 4, 4, 5, 7]  # parts of a box
 CLEAR_PEAK = 0.08  # a window that is read alone is only a sample, so fainter peaks are left out
 SURE_PEAK, MOST_FOUND_HERE = 0.45, 3
+OTHER_GRID, RIVAL_SIZES = 0.9, 2
 LEAST_LIKENESS = 0.5
 BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is bare ground
 
@@ -39,6 +44,22 @@ class Maps(NamedTuple):
     @classmethod
     def unpack(cls, packed: Tensor) -> "Maps":
         return cls(*packed.split([4, 1, 1, 1]))
+
+    def averaged_with(self, other: "Maps") -> "Maps":
+        """`other` shows the same photo on another grid."""
+
+        def resized(values: Tensor, zoom: int = 1) -> Tensor:
+            size = [zoom * length for length in self.density.shape[1:]]
+            return interpolate(values[None], size, mode="bicubic" if zoom > 1 else "bilinear")[0]
+
+        ratio = self.density.numel() / other.density.numel()
+        theirs = (
+            pixel_unshuffle(resized(pixel_shuffle(other.centres, 2), 2), 2).clamp_min(0),
+            resized(other.density) / ratio,
+            resized(other.log_size) + math.log(ratio) / 2,
+            resized(other.likeness),
+        )
+        return Maps(*(own.lerp(one, 0.5) for own, one in zip(self, theirs, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +95,13 @@ class Reader:
         )
         gathered = [gather(view, boxes, role) for view, boxes, role in drawn if len(boxes)]
         return Examples(*(torch.cat(part)[None] for part in zip(*gathered, strict=True)))
+
+    @cached_property
+    def colour(self) -> np.ndarray:
+        """The examples' own, in 0 to 255: of their centres and the middles of their sides."""
+        return (
+            255 * self._examples.parts[0, : len(self.boxes), CROSS, -3:].mean((0, 1)).cpu().numpy()
+        )
 
     def _examples_for(self, batch: Tensor) -> Examples:
         return Examples(*(part.expand(len(batch), *part.shape[1:]) for part in self._examples))
@@ -171,17 +199,15 @@ class Reader:
                 )
         return peaks.with_columns(looks=looks)
 
-    def blend(self, windows: Sequence[Window]) -> Maps:
+    def blend(self, windows: Sequence[Window], preview: Preview | None = None) -> Maps:
         """The whole view's maps, which are zero outside these windows."""
         view, context = self.view, self.view.context
         mosaic = Mosaic(view.grid, 2, 7, view.head.scale.overlap, context.device)
         for window, maps in self.read(windows):
             mosaic.add(window, maps)
-            if context.preview and len(windows) > 1:
+            if preview and len(windows) > 1:
                 peaks = self.peaks(Maps.unpack(maps), window)
-                context.preview(
-                    peaks[peaks["peak"] >= view.head.thresholds.usual_cut].points.tolist()
-                )
+                preview(peaks[peaks["peak"] >= view.head.thresholds.usual_cut].points.tolist())
         return Maps.unpack(mosaic.finish())
 
     def peaks(self, maps: Maps, window: Window | None = None) -> Objects:
@@ -214,6 +240,21 @@ class Reader:
         boxes = np.hstack([clear.points - clear.sides / 2, clear.points + clear.sides / 2])
         inside = boxes.clip(0, self.view.photo.size * 2)
         return replace(self, found_here=inside, _looks={}) if len(clear) else self
+
+    def on_another_grid(self) -> "Reader":
+        """One whose cells fall elsewhere on the objects, so that its slips are others."""
+        rows, columns = (max(3, round(length * OTHER_GRID)) for length in self.view.grid)
+        return replace(self, view=replace(self.view, grid=(rows, columns)), _looks={})
+
+    def rival(self, negatives: list[Box]) -> "Reader | None":
+        """One that seeks what is not wanted, if that is of the examples' size."""
+        boxes = np.reshape(negatives, (-1, 4))
+        ratios = np.sqrt(box_sides(boxes).prod(1)) / typical_side(self.boxes)
+        if not len(boxes := boxes[(ratios > 1 / RIVAL_SIZES) & (ratios < RIVAL_SIZES)]):
+            return None
+        swapped = {"boxes": boxes, "unwanted": self.boxes}
+        swapped |= {"found_here": self.unwanted_here, "unwanted_here": self.found_here}
+        return replace(self, **swapped, _looks={})  # type: ignore[arg-type]
 
     def look_alikes(self, maps: Maps, peaks: Objects) -> Objects:
         """Places with no peak that resemble the examples, for a correction to raise."""

@@ -1,4 +1,4 @@
-"""What a head's weights were made for. Each file of weights carries its own copy."""
+"""What a head's weights were made for. Each file carries its own copy, and takes what it lacks from here."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,8 @@ class Scale:
     seeks_look_alikes: bool = True  # as candidates, where the head gives no peak
     settles: bool = True  # borrowed examples are joined by the photo's own clearest objects
     size_ratio: float | None = 2.5  # boxes that differ by more are counted at separate scales
+    two_looks_cells: int = 2500  # in the largest photo that is read on two grids, for steadiness
+    weighs_rivals: bool = True  # "not these" are sought in turn, and take the objects that they fit
     closer_look_below: float = 1.4  # objects of a smaller side are counted again, enlarged
 
 
@@ -31,5 +33,7 @@ class Thresholds:
     clearest: float = 0.85  # of confidence 1
     lowest_cut: float = 0.16
     boxed_share: float = 0.6  # the cut is at most this share of the boxed objects' height
+    one_look_gain: float = 1.05  # times the cut
+    two_looks_gain: float = 0.9  # averaging has already lowered the stray peaks
     likeness_share: float = 0.0  # of the usual likeness, below which a dot loses confidence
     clash: float = 0.3  # two dots closer than this share of their object's side are one object

@@ -38,7 +38,6 @@ class Shot:
     art: Artwork
     side: int
     size: float
-    second: bool
     bare: bool  # whether it shows none of the objects
 
     def canvas(self, *choices: Callable[..., np.ndarray]) -> Canvas:
@@ -93,26 +92,6 @@ def many_sizes(shot: Shot) -> Canvas:
     canvas = shot.canvas(_any_ground, _any_ground, grounds.dish, grounds.town)
     many, gap = int(log_uniform(shot.each, 8, 140)), shot.style.uniform(0.7, 1.1)
     return shot.paste(canvas, kind, shot.scattered(many, shot.style.uniform(2, 3.4), gap))
-
-
-def far_and_near(shot: Shot) -> Canvas:
-    """Any kind at the usual size and at a half to a third of it, among other small things."""
-    kind, shrink = replace(shot.kind(), size_spread=0.06), log_uniform(shot.each, 0.28, 0.55)
-    canvas = shot.canvas(_any_ground, _any_ground, grounds.dish, grounds.town)
-    near = shot.scattered(int(log_uniform(shot.each, 2, 30)), 1.3, 0.9)
-    near = near[: len(near) * (not shot.second or shot.each.random() < 0.4)]
-
-    def far_off(one: Kind, label: int, taken: np.ndarray) -> np.ndarray:
-        small = replace(one, size=shot.size * shrink)
-        places = shot.each.permutation(make_layout(shot.each, shot.side, small.extent).places)
-        places = places[: int(log_uniform(shot.each, 6, 400))]
-        paste_apart(shot.each, canvas, small, label, places, taken, 0.6 * shot.size)
-        return np.vstack([taken, places])
-
-    taken = near if shot.bare or shot.each.random() < 0.15 else far_off(kind, MAIN, near)
-    if shot.each.random() < 0.6:
-        far_off(make_kind(shot.each, shot.art, shot.size * shrink, kind.source, 3), CLUTTER, taken)
-    return shot.paste(canvas, kind, near)
 
 
 def cultures(shot: Shot) -> Canvas:
@@ -219,7 +198,7 @@ class TradeScenes(Scenes):
         each = np.random.default_rng([self.seed, number, 2])
         theme = self.theme or list(THEMES)[style.choice(len(THEMES), p=list(THEMES.values()))]
         size, bare = log_uniform(style, *self.sizes), bool(second and each.random() < 0.4)
-        canvas = theme(Shot(style, each, self.art, self.side, size, bool(second), bare))
+        canvas = theme(Shot(style, each, self.art, self.side, size, bare))
         flat = theme in (cultures, packed_cells) and style.random() < 0.8  # lit from behind
         pixels = photograph(camera, canvas.colour if flat else canvas.lit(camera, size), size / 9)
         return Scene(pixels, *canvas.objects(LEAST_VISIBLE), boxes_back=second)
