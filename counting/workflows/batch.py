@@ -47,7 +47,7 @@ class Batch:
     def _settings(self) -> dict[str, Any]:
         """What must be the same to carry on from an earlier run."""
         settings = self.task.options | {"formats": self.task.formats}
-        if lent := settings.get("exemplars"):
+        if lent := self.task.options.get("exemplars"):
             settings["exemplars"] = [lent.photo.digest, lent.classes, lent.negatives]
             settings["examples_channel"] = lent.photo.reading.channel
             settings["examples_frame"] = lent.photo.reading.frame

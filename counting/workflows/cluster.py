@@ -1,5 +1,6 @@
 """Share a batch's photos among the machines of a Ray cluster."""
 
+import logging
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -26,7 +27,7 @@ def ray_crew(task: Task, photos: int, address: str, device: str | None) -> Itera
     if device not in (None, "cpu", "cuda"):
         raise InputError("With --ray, --device is cpu or cuda.")
     try:
-        connection = ray.init(address, logging_level="error", log_to_driver=False)
+        connection = ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise ModelError(f"Could not join the Ray cluster at {address}: {error}") from error
     if (weights := task.options["weights"]) and os.path.exists(weights):

@@ -2,7 +2,7 @@
 
 import multiprocessing
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -22,19 +22,18 @@ WORKERS_PER_GPU = 4  # which decode and export while another's networks run
 PHOTOS_PER_WORKER = 8  # with fewer, starting it costs more than it saves
 QUEUED = 2  # photos that each worker is given at a time, so that it never waits
 TRIES = 3
+Slot = Callable[[str], Future[Outcome]]  # takes one photo's path at a time
 
 
 @dataclass(frozen=True)
 class Crew:
-    """Each of `slots` takes one photo's path at a time."""
-
-    slots: list[Callable[[str], Future[Outcome]]]
+    slots: Sequence[Slot]
     deaths: tuple[type[Exception], ...] = ()  # what a future raises if its worker has died
 
     def count(self, photos: dict[str, str]) -> Iterator[tuple[str, Outcome]]:
         """Each photo's outcome, once, as it comes."""
         waiting, free, tries = deque(photos), deque(self.slots), Counter[str]()
-        running = {}
+        running: dict[Future[Outcome], tuple[str, Slot]] = {}
         while waiting or running:
             while waiting and free:
                 name, slot = waiting.popleft(), free.popleft()

@@ -141,7 +141,7 @@ def detect(photo: Photo, options: Options, context: ModelContext) -> Detection:
     return Detection(density=kept, raw_density=raw, extent=(0, 0, *photo.size), object_size=size)
 
 
-def find_examples(photo: Photo, context: ModelContext, most: int = 3) -> np.ndarray:
+def find_examples(photo: Photo, context: ModelContext, most: int) -> np.ndarray:
     """Boxes around the objects that CountFormer is surest of: whole, typical and apart."""
     seen = best_pass(context.network(CountFormer, "countformer", None)[0], photo, False, context)
     if (side := seen.side) is None or seen.log_sides is None:

@@ -15,19 +15,23 @@ def boxed_heights(peaks: Objects, boxes: np.ndarray) -> np.ndarray:
     return (peaks["peak"] * boxed).max(1, initial=0)
 
 
+def clutter_of(peaks: Objects) -> float:
+    """The share of the peaks that could go either way."""
+    seen = peaks["peak"][peaks["peak"] > WEAK[0]]
+    return float(np.sum(seen < WEAK[1]) / (len(seen) + 3))
+
+
 def cut_for(peaks: Objects, boxes: np.ndarray, thresholds: Thresholds) -> float:
     """The height that a peak needs, from the peaks around the boxes.
 
     It is lowered if even the boxed objects give weak peaks, and raised if weak peaks are everywhere.
     """
-    heights, known = peaks["peak"], boxed_heights(peaks, boxes)
+    known = boxed_heights(peaks, boxes)
     if not known.any():
         return thresholds.usual_cut + thresholds.clutter_gain * USUAL_CLUTTER
     cut = thresholds.boxed_share * np.median(known[known > 0])
-    seen = heights[heights > WEAK[0]]
-    clutter = np.sum(seen < WEAK[1]) / (len(seen) + 3)
     lowered = np.clip(cut, thresholds.lowest_cut, thresholds.usual_cut)
-    return float(lowered + thresholds.clutter_gain * clutter)
+    return float(lowered + thresholds.clutter_gain * clutter_of(peaks))
 
 
 def with_confidence(peaks: Objects, cut: float, thresholds: Thresholds) -> Objects:

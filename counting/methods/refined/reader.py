@@ -1,10 +1,8 @@
 """Run the head over the windows of one view, for one set of examples."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,6 +19,7 @@ from counting.engine.precision import mixed_precision
 from counting.engine.tiles import Mosaic, Window
 from counting.methods.peaks import local_maxima, suppress
 from counting.methods.refined.looks import look_maps, looks_at
+from counting.methods.refined.maps import Maps
 from counting.methods.refined.similarity import Examples, likeness_map
 from counting.methods.refined.survey import Survey, take_survey
 from counting.methods.refined.views import View
@@ -31,35 +30,6 @@ SURE_PEAK, MOST_FOUND_HERE = 0.45, 3
 OTHER_GRID, RIVAL_SIZES = 0.9, 2
 LEAST_LIKENESS = 0.5
 BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is bare ground
-
-
-class Maps(NamedTuple):
-    """What the head says of a window or a photo, at two values a cell each way."""
-
-    centres: Tensor  # (4, H, W): the four phases of a map that is twice as fine
-    density: Tensor  # (1, H, W), like the rest
-    log_size: Tensor  # of the object's side in cells
-    likeness: Tensor  # to the examples
-
-    @classmethod
-    def unpack(cls, packed: Tensor) -> "Maps":
-        return cls(*packed.split([4, 1, 1, 1]))
-
-    def averaged_with(self, other: "Maps") -> "Maps":
-        """`other` shows the same photo on another grid."""
-
-        def resized(values: Tensor, zoom: int = 1) -> Tensor:
-            size = [zoom * length for length in self.density.shape[1:]]
-            return interpolate(values[None], size, mode="bicubic" if zoom > 1 else "bilinear")[0]
-
-        ratio = self.density.numel() / other.density.numel()
-        theirs = (
-            pixel_unshuffle(resized(pixel_shuffle(other.centres, 2), 2), 2).clamp_min(0),
-            resized(other.density) / ratio,
-            resized(other.log_size) + math.log(ratio) / 2,
-            resized(other.likeness),
-        )
-        return Maps(*(own.lerp(one, 0.5) for own, one in zip(self, theirs, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from counting.engine.tiles import Window
-from counting.methods.refined.reader import Maps, Reader
+from counting.methods.refined.maps import Maps
+from counting.methods.refined.reader import Reader
 from counting.methods.refined.similarity import COLOURS_PER_CELL
 
 CROWDED = 4  # small objects in a window, from which it is looked at more closely
