@@ -55,7 +55,7 @@ function summaryOf(tally) {
   if (!tally.dots) return `estimated ${time}`;
   const leftOut = tally.unfiltered.length - tally.count;
   if (leftOut) return `of ${tally.unfiltered.length}; your limits leave out ${leftOut}`;
-  if (tally.added || tally.removed)
+  if (photo().corrections.length && (tally.added || tally.removed))
     return `found ${tally.found}, added ${tally.added}, removed ${tally.removed}`;
   const doubtful = tally.dots.filter((dot) => dot.confidence < config.sure).length;
   return doubtful && !photo().checked ? `found, ${doubtful} of them doubtful (hollow dots)` : `found ${time}`;

@@ -8,7 +8,7 @@ import { totalOf } from "../model/tally.js";
 import { unpackProject } from "../network/projects.js";
 import { HUB, post, withUploads } from "../network/server.js";
 import { forgetLink, keepLink, listLinks } from "../storage/database.js";
-import { $, attempt, formatCount, formatTime, make, plural, setText, showAlert } from "./dom.js";
+import { $, all, attempt, formatCount, formatTime, make, plural, setText, showAlert } from "./dom.js";
 import { exampleBoxes, exampleWork } from "./files.js";
 import { opening } from "./navigation.js";
 
@@ -150,7 +150,7 @@ export async function followLink() {
 }
 
 export function startShare() {
-  $("#show-share").addEventListener("click", drawDialog);
+  for (const button of all("[data-shows=share]")) button.addEventListener("click", drawDialog);
   $("#create-link").onclick = attempt(() => createLink(narrowedTo(state.job, photo())));
   $("#create-job-link").onclick = attempt(() => createLink(state.job));
 }
