@@ -8,7 +8,7 @@ Reliability = Literal["high", "fair", "low"]
 DOUBT_WIDTH = 0.3  # of confidence either side of the line, over which doubt falls to nothing
 UNSEEN = 1  # doubt for an object that gave no candidate
 FEWEST_OBJECTS = 12  # so that a photo with next to none is not judged by one candidate
-MOST_DOUBT: dict[Reliability, float] = {"high": 0.105, "fair": 0.22}  # for each counted object
+MOST_DOUBT: dict[Reliability, float] = {"high": 0.108, "fair": 0.22}  # for each counted object
 
 
 def doubt_of(confidences: np.ndarray, line: float, count: int) -> float:

@@ -9,15 +9,12 @@ from counting.methods.refined.reader import Reader
 from counting.methods.refined.similarity import COLOURS_PER_CELL
 
 CROWDED = 4  # small objects in a window, from which it is looked at more closely
-CROWDED_SHARE, FEW_WINDOWS = (
-    0.2,
-    6,
-)  # and their least share, in a photo of more windows than so many
+CROWDED_SHARE, FEW_WINDOWS = 0.2, 6  # their least share, in a photo of more windows than so many
 FEWEST_SPECKS, SPECK_LIKENESS = 8, 0.4
 SPECK_SIDES = 0.17, 0.6  # against the examples'
 SPECK_COLOUR = 0.5  # its distance from the examples', as a share of the ground's
 LEAST_CONTRAST = 45  # of the examples' colour against the ground's, in 0 to 255
-SPECK_SHARE = 0.7  # of the pixels of the examples' colour that are not in a larger object
+SPECK_SHARE = 0.7  # of all small patches of that colour: where the rest are ragged, it is texture
 
 
 def _specks(reader: Reader, window: Window) -> np.ndarray:
@@ -31,9 +28,8 @@ def _specks(reader: Reader, window: Window) -> np.ndarray:
     sides = np.sqrt(area / (np.pi / 4 * reader.shape.prod())) / COLOURS_PER_CELL
     small = sides < SPECK_SIDES[1]
     specks = small & (sides > SPECK_SIDES[0]) & (area > 0.55 * width * height)
-    return (
-        centres[1:][specks & (specks.sum() >= SPECK_SHARE * small.sum())] + 0.5
-    ) / COLOURS_PER_CELL
+    specks &= specks.sum() >= SPECK_SHARE * small.sum()
+    return (centres[1:][specks] + 0.5) / COLOURS_PER_CELL
 
 
 def _has_faint_ones(reader: Reader, window: Window, dots: int) -> bool:
