@@ -72,7 +72,11 @@ def main(scratch: Path) -> None:
         counts, seconds = run(checkout, jobs, given.laptop).T
         changes = np.abs(counts[1::2] - counts[::2]) / counts[::2].clip(1)
         print(f"{checkout.name}: {seconds.sum():.0f} s for {len(jobs)} counts;", end=" ")
-        print(f"a shift changes one by {changes.mean():.1%} on average", flush=True)
+        print("a shift changes one on average by", end=" ")
+        for folder in given.folders:
+            inside = [one.path.is_relative_to(folder.resolve()) for one in samples[:: given.every]]
+            print(f"{changes[inside].mean():.1%} in {folder.name}", end="; ")
+        print(flush=True)
     if given.large:
         picture = pictures.scatter((6000, 4000), 5000, 20)
         Image.fromarray(picture.pixels).save(path := scratch / "large.jpg", quality=90)
