@@ -18,7 +18,7 @@ from benchmarks import pictures
 from benchmarks.memory import watching
 from counting.io.files import file_stamp
 
-TRAYS, ROWS = 1000, 100_000
+TRAYS, ROWS = 300, 100_000
 
 
 def run(source: Path, picture: pictures.Picture, *options: Any) -> tuple[list[dict], list[float]]:
