@@ -1,4 +1,4 @@
-"""Watch the resident memory of a process and its children."""
+"""Watch a process's resident memory."""
 
 import threading
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ def _megabytes(process: psutil.Process) -> float:
 
 
 @contextmanager
-def watching(pid: int) -> Iterator[list[float]]:
+def watching(pid: int, with_workers: bool = False) -> Iterator[list[float]]:
     """Gives a list that fills with megabytes, sampled every 50 ms."""
     process, samples, stop = psutil.Process(pid), [], threading.Event()
 
     def watch() -> None:
         with suppress(psutil.Error):
             while not samples or not stop.wait(0.05):
-                samples.append(sum(map(_megabytes, [process, *process.children()])))
+                samples.append(sum(map(_megabytes, [process, *process.children() * with_workers])))
 
     watcher = threading.Thread(target=watch)
     watcher.start()

@@ -27,7 +27,7 @@ def run(source: Path, picture: pictures.Picture, *options: Any) -> tuple[list[di
     command = [sys.executable, "-m", "counting", "count", source, *boxes, "--json", *options]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE) as process,
-        watching(process.pid) as memory,
+        watching(process.pid, with_workers=True) as memory,
     ):
         return [json.loads(line) for line in process.communicate()[0].splitlines()], memory
 

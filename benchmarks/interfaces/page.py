@@ -22,7 +22,7 @@ AWAIT_LEARNING = """() => { window.shown = new Promise((done) => addEventListene
 
 def on_the_page(case: Case, browser: Browser, server: Server) -> None:
     page, timed = browser.new_page(viewport={"width": 1360, "height": 860}), case.timer("Page")
-    page.set_default_timeout(300_000)
+    page.set_default_timeout(60_000)
     visitor = Visitor(page, server.url)
 
     def stroke(row: str, box: list[float], awaiting: str = AWAIT_COUNT) -> None:
@@ -57,6 +57,7 @@ def on_the_page(case: Case, browser: Browser, server: Server) -> None:
     timed("Outlines", measure)
     visitor.press("Export")
     for ending in EXPORTS:
+        page.wait_for_timeout(250)  # Chromium drops downloads past ten a second
         timed(f"Export {ending}", visitor.download, f"[data-export='{ending}']", case.folder)
     page.keyboard.press("Escape")
     visitor.press("Hide sizes")
