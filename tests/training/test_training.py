@@ -163,7 +163,7 @@ def test_fine_tuning_learns_a_users_labels(command, tmp_path):
             "--data",
             data,
             "--scenes=12",
-            "--steps=40",
+            "--steps=70",
             "--rate=1e-3",
             "--out",
             tmp_path / "run",

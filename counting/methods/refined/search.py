@@ -119,7 +119,8 @@ class Search:
         view, boxed = reader.view, boxes if reader.view is reader.source else NO_BOXES
         windows = self._windows(view, boxed)
         maps = reader.blend(windows, self.context.preview)
-        if looks_twice := math.prod(view.grid) <= self.head.scale.two_looks_cells:
+        # Borrowed boxes give no evidence here for the lower cut that two looks need.
+        if looks_twice := len(boxed) and math.prod(view.grid) <= self.head.scale.two_looks_cells:
             second = reader.on_another_grid()
             maps = maps.averaged_with(second.blend(self._windows(second.view, boxed)))
         peaks = reader.peaks(maps)
