@@ -2,9 +2,11 @@
 
 from functools import lru_cache
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from counting.backbones.bare_ground import thin
 from counting.core.backbones import find_backbone
 from counting.core.errors import InputError
 
@@ -45,12 +47,31 @@ class Encoder:
             lambda *grid: positions.at(*grid).to(device, precision)
         )
 
-    def __call__(self, pixels: Tensor, all_taps: bool = False) -> Tensor:
+    def __call__(self, pixels: Tensor, all_taps: bool = False, bare_below: float = 0) -> Tensor:
         """(B, 3, H, W) uint8 pixels to (B, rows, columns, channels) float16 features.
 
         The channels are the last block's, or with `all_taps` every tapped block's in turn.
+        With `bare_below`, a transformer skips most of the patches that have less contrast.
         """
         grid = pixels.shape[2] // self.patch, pixels.shape[3] // self.patch
-        taps = self._run(pixels.to(self.device), self._positions(*grid))
-        kept = [tap.half() for tap in (taps if all_taps else taps[-1:])]
-        return torch.cat(kept, dim=-1).unflatten(1, grid)
+        positions = self._positions(*grid)
+        if bare_below:
+            each = [self._thinly(one, positions, grid, all_taps, bare_below) for one in pixels]
+            return torch.cat(each).unflatten(1, grid)
+        return self._tokens(pixels, positions, all_taps).unflatten(1, grid)
+
+    def _tokens(self, pixels: Tensor, positions: Tensor, all_taps: bool) -> Tensor:
+        taps = self._run(pixels.to(self.device), positions)
+        return torch.cat([tap.half() for tap in (taps if all_taps else taps[-1:])], dim=-1)
+
+    def _thinly(
+        self, pixels: Tensor, positions: Tensor, grid: tuple[int, int], all_taps: bool, bare: float
+    ) -> Tensor:
+        """The kept patches go in as one row, each with its own position."""
+        prefix = positions.shape[1] - grid[0] * grid[1]
+        kept, stand_ins = thin(pixels, grid, bare, prefix)
+        rows, columns = np.unravel_index(kept, grid)
+        patches = pixels.unflatten(2, (-1, self.patch)).unflatten(1, (-1, self.patch))
+        strip = patches[:, rows, :, columns].permute(1, 2, 0, 3).flatten(2)
+        tokens = np.concatenate([np.arange(prefix), prefix + kept])
+        return self._tokens(strip[None], positions[:, tokens], all_taps)[:, stand_ins]

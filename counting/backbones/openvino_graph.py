@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from counting.backbones.positions import Positions
-from counting.backbones.quantised import quantise
+from counting.backbones.quantised import QuantisedLinear, quantise
 from counting.io.downloads import fetch_backbone
 from counting.io.files import file_stamp
 
@@ -29,14 +29,19 @@ import openvino  # noqa: E402
 Graph = Callable[[Tensor, Tensor], tuple[Tensor, ...]]  # as BackboneModel.forward
 
 
+def _convert(model: torch.nn.Module, example: tuple[Tensor, ...], shapes: list) -> openvino.Model:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return openvino.convert_model(model, example_input=example, input=shapes)
+
+
 def save_graph(model: "BackboneModel", folder: Path) -> None:
     side, positions = 4 * model.backbone.patch, model.positions()
     example = torch.zeros(2, 3, side, side, dtype=torch.uint8), positions.at(4, 4)
     shapes = [(-1, 3, -1, -1), (1, -1, model.backbone.width)]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        graph = openvino.convert_model(model, example_input=example, input=shapes)
-    openvino.save_model(graph, folder / "graph.xml", compress_to_fp16=False)
+    openvino.save_model(
+        _convert(model, example, shapes), folder / "graph.xml", compress_to_fp16=False
+    )
     save_file(
         {name: part.clone() for name, part in positions._asdict().items()},
         folder / "positions.safetensors",
@@ -47,6 +52,14 @@ def save_graph(model: "BackboneModel", folder: Path) -> None:
 def _core() -> openvino.Core:
     """Only ever one: each swaps the signal stack, and two that end out of turn leave a freed one."""
     return openvino.Core()
+
+
+def _convolves_quicker() -> bool:
+    """Without VNNI, OpenVINO's only eight-bit matrix product has half its convolution's speed."""
+    layer = QuantisedLinear(torch.nn.Linear(64, 64), torch.tensor([[-1.0], [1.0]]).expand(2, 64))
+    graph = _convert(layer, (torch.zeros(1, 64, 64),), [(1, 64, 64)])
+    steps = _core().compile_model(graph, "CPU").get_runtime_model().get_ops()
+    return any("jit_gemm" in step.rt_info["primitiveType"].astype(str) for step in steps)
 
 
 def load_graph(folder: Path) -> tuple[Graph, Positions]:
@@ -95,7 +108,7 @@ def open_graph(name: str, eight_bit: bool) -> tuple[Graph, Positions]:
 
                 model = BackboneModel(name).eval().requires_grad_(False)
                 if eight_bit:
-                    quantise(model, load_file(ranges_file(name)))
+                    quantise(model, load_file(ranges_file(name)), _convolves_quicker())
                 save_graph(model, folder)
                 (folder / "complete").write_text(_sizes(folder))
     return load_graph(folder)

@@ -14,9 +14,10 @@ class QuantisedLinear(nn.Module):
     codes: Tensor
     steps: Tensor
 
-    def __init__(self, linear: nn.Linear, ranges: Tensor) -> None:
+    def __init__(self, linear: nn.Linear, ranges: Tensor, convolves: bool = False) -> None:
         """`ranges` is the (2, inputs) usual lowest and highest value of each input channel."""
         super().__init__()
+        self.convolves = convolves
         inputs, weights = ranges.abs().amax(0), linear.weight.abs().amax(0)
         gain = weights.clamp_min(1e-4) ** (1 - SMOOTHING) / inputs.clamp_min(1e-3) ** SMOOTHING
         low, high = (float(end) for end in (ranges * gain).aminmax())
@@ -31,13 +32,21 @@ class QuantisedLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = torch.fake_quantize_per_tensor_affine(x * self.gain, self.step, self.zero, 0, 255)
-        return nn.functional.linear(x, self.codes.float() * self.steps, self.bias)
+        if not self.convolves:
+            return nn.functional.linear(x, self.codes.float() * self.steps, self.bias)
+        kernels = self.codes[..., None, None].float() * self.steps[..., None, None]
+        convolved = nn.functional.conv2d(x[:, None].permute(0, 3, 1, 2), kernels, self.bias)
+        return convolved.permute(0, 2, 3, 1).flatten(1, 2)
 
 
-def quantise(model: nn.Module, ranges: dict[str, Tensor]) -> None:
-    """Replace the layers that `ranges` names. OpenVINO turns them into integer arithmetic."""
+def quantise(model: nn.Module, ranges: dict[str, Tensor], convolves: bool) -> None:
+    """Replace the layers that `ranges` names. OpenVINO turns them into integer arithmetic.
+
+    With `convolves` they do the same sums as 1 x 1 convolutions.
+    """
     for name, extremes in ranges.items():
-        model.set_submodule(name, QuantisedLinear(model.get_submodule(name), extremes.float()))  # type: ignore[arg-type]
+        layer = QuantisedLinear(model.get_submodule(name), extremes.float(), convolves)  # type: ignore[arg-type]
+        model.set_submodule(name, layer)
 
 
 def measure_ranges(model: nn.Module, calls: Sequence[tuple[Tensor, ...]]) -> dict[str, Tensor]:

@@ -76,5 +76,6 @@ class BackboneModel(nn.Module):
         for number, block in enumerate(self.model.blocks, 1):
             tokens = block(tokens)
             if number % (self.backbone.depth // TAPS) == 0:
-                taps.append(self.model.norm(tokens)[:, prefix:])
+                # OpenVINO splits many times quicker than it slices.
+                taps.append(self.model.norm(tokens.split([prefix, patches.shape[1]], 1)[1]))
         return tuple(taps)

@@ -119,7 +119,7 @@ class ModelContext:
         self._loading_seconds += time.perf_counter() - began
         pixels = self.pixels(photo, tiles)
         began = time.perf_counter()
-        features = encoder(pixels, all_taps)
+        features = encoder(pixels, all_taps, tiles[0].bare_below)
         if self.device.type == "cpu" and not eight_bit:  # a GPU returns before it has finished
             work = len(tiles) * find_backbone(backbone).gigaflops(features.shape[1:3].numel())
             self.caches.note_speed(work, time.perf_counter() - began)

@@ -25,6 +25,7 @@ class Tile(NamedTuple):
     bottom: int
     width: int
     height: int
+    bare_below: float = 0  # the contrast under which few of its patches need encoding
 
 
 class Window(NamedTuple):
