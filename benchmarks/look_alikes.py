@@ -1,6 +1,6 @@
-"""How well "not these" boxes tell look-alikes apart: real photos, with half of their objects edited.
+"""How well look-alikes are told apart: on generated shelves, and in real photos with half their objects edited.
 
-python -m benchmarks.look_alikes FOLDER, in FSC-147's layout. It takes photos that are counted exactly.
+python -m benchmarks.look_alikes [FOLDER], in FSC-147's layout. It takes photos that are counted exactly.
 """
 
 import sys
@@ -10,11 +10,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.shelves import RIVALS, shelf
 from counting import count
 from counting.drawing.masks import label_mask
 from counting.evaluation.datasets import read_dataset
 
 PHOTOS_OF_A_CLASS, FEWEST_OBJECTS, BOXES = 2, 16, 3
+SHELF_SEEDS = range(10, 14)
 
 
 def edits(pixels: np.ndarray, outlines: list[np.ndarray]) -> dict[str, np.ndarray]:
@@ -38,7 +40,28 @@ def edits(pixels: np.ndarray, outlines: list[np.ndarray]) -> dict[str, np.ndarra
     return edited
 
 
-def main(folder: Path) -> None:
+def errors_of(pixels: np.ndarray, kinds: list[np.ndarray]) -> list[list[float]]:
+    """For each of two kinds, from all of its boxes: the error alone, with negatives, and as a class."""
+    boxes = [kind[:BOXES].tolist() for kind in kinds]
+    as_classes = count(pixels, classes=dict(zip("ab", boxes, strict=True))).counts
+    rows = []
+    for kind, name in enumerate("ab"):
+        given = [count(pixels, boxes[kind], negatives=one).count for one in ([], boxes[1 - kind])]
+        rows.append([abs(one / len(kinds[kind]) - 1) for one in (*given, as_classes[name])])
+    return rows
+
+
+def on_shelves() -> dict[str, list[list[float]]]:
+    errors = defaultdict(list)
+    for name, rival in RIVALS.items():
+        for picture in (shelf(rival, seed) for seed in SHELF_SEEDS):
+            errors[name] += errors_of(
+                picture.pixels, [picture.boxes[picture.kinds == kind] for kind in (0, 1)]
+            )
+    return errors
+
+
+def on_edited_photos(folder: Path) -> dict[str, list[list[float]]]:
     used, errors, rng = defaultdict(int), defaultdict(list), np.random.default_rng(0)
     for sample in read_dataset(folder, "test"):
         if used[sample.group] == PHOTOS_OF_A_CLASS or len(sample.points) < FEWEST_OBJECTS:
@@ -47,17 +70,22 @@ def main(folder: Path) -> None:
             continue
         used[sample.group] += 1
         outlines = [result.outlines[row] for row in rng.permutation(result.count)]
-        kinds = outlines[::2], outlines[1::2]
-        boxes = [[[*one.min(0), *one.max(0)] for one in kind[:BOXES]] for kind in kinds]
-        for name, pixels in edits(result.photo.pixels, kinds[1]).items():
-            for kind in 0, 1:
-                given = [count(pixels, boxes[kind], negatives=one) for one in ([], boxes[1 - kind])]
-                errors[name].append([abs(one.count / len(kinds[kind]) - 1) for one in given])
-    print(f"{sum(used.values())} photos, each kind in turn")
+        boxes = np.array([[*one.min(0), *one.max(0)] for one in outlines])
+        for name, pixels in edits(result.photo.pixels, outlines[1::2]).items():
+            errors[name] += errors_of(pixels, [boxes[::2], boxes[1::2]])
+    return errors
+
+
+def report(source: str, errors: dict[str, list[list[float]]]) -> None:
     for name, rows in errors.items():
-        (alone, told), close = np.mean(rows, 0), np.mean(np.array(rows)[:, 1] <= 0.1)
-        print(f"{name}: {alone:.0%} off alone, {told:.0%} with negatives ({close:.0%} within 10%)")
+        (alone, told, classes), close = np.mean(rows, 0), np.mean(np.array(rows)[:, 1] <= 0.1)
+        print(
+            f"{len(rows) // 2} {source}, {name}: {alone:.0%} off alone, {told:.0%} with negatives "
+            f"({close:.0%} within 10%), {classes:.0%} as two classes"
+        )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    report("shelves", on_shelves())
+    for folder in sys.argv[1:]:
+        report("edited photos", on_edited_photos(Path(folder)))

@@ -123,6 +123,30 @@ def _places(
     return np.array(places)
 
 
+def _ground(rng: Generator, size: tuple[int, int], colour: Sequence[int]) -> np.ndarray:
+    mottle = cv2.resize(
+        rng.normal(1, 0.04, (6, 8, 1)) * colour, size, interpolation=cv2.INTER_CUBIC
+    )
+    return mottle.clip(0, 245).astype(np.uint8) + rng.integers(0, 9, (*size[::-1], 1), np.uint8)
+
+
+def _paste(
+    pixels: np.ndarray,
+    sprite: tuple[np.ndarray, np.ndarray],
+    x: int,
+    y: int,
+    side: int,
+    shadow: float,
+) -> np.ndarray:
+    """Returns the object's box."""
+    (rgb, alpha), half = sprite, len(sprite[0]) // 2
+    window = pixels[y - half : y + half, x - half : x + half]
+    shade = np.roll(cv2.GaussianBlur(alpha, (0, 0), side / 22), round(side / 25), (0, 1))[..., None]
+    window[:] = window * (1 - shadow * shade) * (1 - alpha) + rgb * alpha
+    left, top, width, height = cv2.boundingRect((alpha > 0.5).astype(np.uint8))
+    return np.add([left, top, left + width, top + height], [x - half, y - half] * 2)
+
+
 def scatter(
     size: tuple[int, int],
     many: int,
@@ -138,10 +162,7 @@ def scatter(
 ) -> Picture:
     """Up to `many` objects about `side` pixels across, at least `gap` sides apart."""
     rng = np.random.default_rng(random_seed)
-    mottle = cv2.resize(
-        rng.normal(1, 0.04, (6, 8, 1)) * ground, size, interpolation=cv2.INTER_CUBIC
-    ).clip(0, 245)
-    pixels = mottle.astype(np.uint8) + rng.integers(0, 9, (*size[::-1], 1), np.uint8)
+    pixels = _ground(rng, size, ground)
     sprites = [
         [_sprite(rng, painter, side, turn) for _ in range(min(many, 60))] for painter in painters
     ]
@@ -149,12 +170,26 @@ def scatter(
     places = _places(rng, size, many, half, side * gap) if places is None else places
     kinds, boxes = np.arange(len(places)) % len(painters), []
     for (x, y), kind in zip(places, kinds, strict=True):
-        rgb, alpha = sprites[kind][rng.integers(len(sprites[kind]))]
-        window = pixels[y - half : y + half, x - half : x + half]
-        shade = np.roll(cv2.GaussianBlur(alpha, (0, 0), side / 22), round(side / 25), (0, 1))[
-            ..., None
-        ]
-        window[:] = window * (1 - shadow * shade) * (1 - alpha) + rgb * alpha
-        left, top, width, height = cv2.boundingRect((alpha > 0.5).astype(np.uint8))
-        boxes.append(np.add([left, top, left + width, top + height], [x - half, y - half] * 2))
+        boxes.append(
+            _paste(pixels, sprites[kind][rng.integers(len(sprites[kind]))], x, y, side, shadow)
+        )
     return Picture(pixels, places.astype(float), np.array(boxes, float), kinds)
+
+
+def mixed_sizes(
+    size: tuple[int, int],
+    sides: dict[int, int],
+    painter: Painter,
+    ground: Sequence[int],
+    random_seed: int = 0,
+) -> Picture:
+    """So many objects of each side, apart from each other. Each side is a kind."""
+    rng = np.random.default_rng(random_seed)
+    pixels, placed, boxes = _ground(rng, size, ground), np.zeros((0, 4), int), []
+    for kind, (side, many) in sorted(enumerate(sides.items()), key=lambda one: -one[1][0]):
+        for x, y in rng.integers(side, np.subtract(size, side), (300, 2)):
+            apart = np.hypot(*(placed[:, :2] - (x, y)).T) > 0.65 * (placed[:, 2] + side)
+            if apart.all() and np.sum(placed[:, 3] == kind) < many:
+                placed = np.vstack([placed, [x, y, side, kind]])
+                boxes.append(_paste(pixels, _sprite(rng, painter, side, np.pi), x, y, side, 0.45))
+    return Picture(pixels, placed[:, :2].astype(float), np.array(boxes, float), placed[:, 3])

@@ -11,7 +11,7 @@ from torch import nn
 from counting.core.errors import InputError
 from counting.io.files import write_file
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 Network = TypeVar("Network", bound=nn.Module)
 
 

@@ -6,6 +6,8 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn.functional import max_pool2d, pad
 
+from counting.core.objects import Objects
+
 
 def local_maxima(heat: Tensor, least: float) -> tuple[np.ndarray, np.ndarray]:
     """The (N, 2) column and row of each peak, and its offset within that cell in -0.5..0.5."""
@@ -37,3 +39,12 @@ def suppress(
             if index in near[other] and (groups is None or groups[index] != groups[other]):
                 dropped[other] = True
     return np.array(kept, int)
+
+
+def merged(tables: list[Objects], score: str, reach: float) -> Objects:
+    """One table, in which an object that two claim goes to the higher score."""
+    joined = Objects.join(tables)
+    if len(tables) == 1:
+        return joined
+    origins = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    return joined[suppress(joined.points, joined[score], reach * joined.sides.min(1), origins)]

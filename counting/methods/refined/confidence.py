@@ -1,12 +1,18 @@
 """How sure each peak is, by the evidence of the photo."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from counting.core.objects import Objects
 from counting.methods.refined.settings import Thresholds
 
 WEAK = 0.18, 0.35  # heights at which a peak could go either way
-USUAL_CLUTTER = 0.2
+USUAL_CLUTTER, STRAY_GAIN = 0.2, 5
+BORDER = 0.35  # of an object's side: nearer to the photo's edge, it is cut and gives a lower peak
+SHADOW, WORTH_WEIGHING = (
+    0.6,
+    0.03,
+)  # how far a peak weakens lower ones, in its sides, and its least height
 
 
 def boxed_heights(peaks: Objects, boxes: np.ndarray) -> np.ndarray:
@@ -21,17 +27,40 @@ def clutter_of(peaks: Objects) -> float:
     return float(np.sum(seen < WEAK[1]) / (len(seen) + 3))
 
 
-def cut_for(peaks: Objects, boxes: np.ndarray, thresholds: Thresholds) -> float:
+def cut_for(peaks: Objects, boxes: np.ndarray, thresholds: Thresholds, found: bool) -> float:
     """The height that a peak needs, from the peaks around the boxes.
 
-    It is lowered if even the boxed objects give weak peaks, and raised if weak peaks are everywhere.
+    It is lowered if even the boxed objects give weak peaks, and raised if weak peaks are everywhere:
+    the more so if the boxes were `found`, as some may then be on the wrong things.
     """
     known = boxed_heights(peaks, boxes)
     if not known.any():
         return thresholds.usual_cut + thresholds.clutter_gain * USUAL_CLUTTER
     cut = thresholds.boxed_share * np.median(known[known > 0])
     lowered = np.clip(cut, thresholds.lowest_cut, thresholds.usual_cut)
-    return float(lowered + thresholds.clutter_gain * clutter_of(peaks))
+    clutter = clutter_of(peaks)
+    suspicion = STRAY_GAIN * max(0, clutter - USUAL_CLUTTER) * found
+    return float(lowered + thresholds.clutter_gain * (clutter + suspicion))
+
+
+def _shadows(peaks: Objects) -> np.ndarray:
+    """By how much higher peaks close by exceed each, as one in the seam between two objects."""
+    rows = np.flatnonzero(peaks["peak"] >= WORTH_WEIGHING)
+    points, sides, heights = peaks.points[rows], peaks.sides[rows], peaks["peak"][rows]
+    near = KDTree(points).query_ball_point(points, 1.5 * SHADOW * sides.max(1))
+    higher = np.repeat(np.arange(len(rows)), [len(one) for one in near])
+    lower = np.array([row for one in near for row in one], int)
+    distances = np.linalg.norm((points[lower] - points[higher]) / sides[higher], axis=1)
+    shadows = np.exp(-((distances / SHADOW) ** 4)) * (heights[higher] - heights[lower]).clip(0)
+    return np.bincount(rows[lower], shadows, len(peaks))
+
+
+def weighed(peaks: Objects, size: tuple[int, int], thresholds: Thresholds) -> Objects:
+    """Raise the peaks of objects that the photo's edge cuts, and lower those beside higher ones."""
+    inset = (np.minimum(peaks.points, size - peaks.points) / peaks.sides).min(1)
+    gains = np.interp(inset, (0, BORDER), (thresholds.border_gain, 1))
+    gains *= np.exp(-thresholds.shadow_loss * _shadows(peaks))
+    return peaks.with_columns(peak=peaks["peak"] * gains)
 
 
 def with_confidence(peaks: Objects, cut: float, thresholds: Thresholds) -> Objects:

@@ -12,9 +12,10 @@ from counting.core.options import BoxedPhoto, Options
 from counting.core.photo import Photo
 from counting.engine.context import ModelContext
 from counting.methods.countformer.method import find_examples
+from counting.methods.peaks import merged
 from counting.methods.refined.confidence import clutter_of
 from counting.methods.refined.network import RefinedHead
-from counting.methods.refined.search import NO_BOXES, Finding, Search, merged
+from counting.methods.refined.search import NO_BOXES, Finding, Search
 from counting.methods.refined.settings import Scale
 from counting.methods.refined.views import cell_for
 
@@ -63,7 +64,7 @@ def expected_tiles(photo: Photo, options: Options) -> tuple[int, int]:
         cell_for(np.array(boxes), lender.size, scale).prod() for boxes in classes.values()
     ] or [100]
     grids = [math.prod(photo.size) / cell for cell in cells]
-    seen = sum(grid * (1 + (grid <= scale.two_looks_cells)) for grid in grids)
+    seen = sum(grid * (1 + scale.looks_twice(grid, lender is not photo)) for grid in grids)
     windows = seen / (scale.window - scale.overlap) ** 2
     return math.ceil(windows) + 4, scale.window**2
 
@@ -73,13 +74,17 @@ def identify(options: Options, context: ModelContext) -> tuple[str, WeightsIdent
     return head.backbone, weights
 
 
-def _find(photo: Photo, options: Options, context: ModelContext) -> list[Finding]:
+def _find(
+    photo: Photo, options: Options, context: ModelContext, found: bool = False
+) -> list[Finding]:
     head, weights = _head(options, context)
     examples = options.exemplars or BoxedPhoto(photo, options.own_classes, options.negatives)
     negatives = np.reshape(options.negatives, (-1, 4)) if options.exemplars else NO_BOXES
     corners = np.array(options.region)
     region = np.hstack([corners.min(0), corners.max(0)])[None] if options.region else None
-    search = Search(photo, examples, negatives, region, head, weights.sha256, context).zoomed()
+    search = Search(
+        photo, examples, negatives, region, head, weights.sha256, context, found
+    ).zoomed()
     return [
         finding._replace(objects=finding.objects.with_columns(label=label))
         for label, name in enumerate(examples.classes)
@@ -94,7 +99,7 @@ def _with_found_examples(photo: Photo, options: Options, context: ModelContext) 
         return Detection.of_nothing(photo.size, True, note)
     tries = []
     for many in sorted({min(FEW_EXAMPLES, len(found)), len(found)}):
-        findings = _find(photo, asked := options.changed(boxes=found[:many]), context)
+        findings = _find(photo, asked := options.changed(boxes=found[:many]), context, True)
         clutter = clutter_of(Objects.join([finding.objects for finding in findings]))
         tries.append((clutter, many, findings, asked))
         if clutter < CLEAR_ENOUGH:

@@ -161,6 +161,7 @@ class RefinedHead(nn.Module):
         thresholds = {
             "faintest": 0.08, "usual_cut": 0.3, "clearest": 0.85, "lowest_cut": 0.14,
             "clutter_gain": 0, "boxed_share": 0.6, "likeness_share": 0.92, "clash": 0.3, "one_look_gain": 1,
+            "border_gain": 1, "shadow_loss": 0,
         }  # fmt: skip
         unheard = torch.zeros(config["width"], TAPS * len(SURVEY_INPUTS), 3, 3)
         return (

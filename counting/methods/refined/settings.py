@@ -22,6 +22,10 @@ class Scale:
     weighs_rivals: bool = True  # "not these" are sought in turn, and take the objects that they fit
     closer_look_below: float = 1.4  # objects of a smaller side are counted again, enlarged
 
+    def looks_twice(self, cells: float, borrows: bool) -> bool:
+        """Borrowed boxes give no evidence for the lower cut that two looks need."""
+        return cells <= self.two_looks_cells and not borrows
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -36,4 +40,6 @@ class Thresholds:
     one_look_gain: float = 1.05  # times the cut
     two_looks_gain: float = 0.9  # averaging has already lowered the stray peaks
     likeness_share: float = 0.0  # of the usual likeness, below which a dot loses confidence
+    border_gain: float = 3.0  # times the height of a peak at the photo's very edge
+    shadow_loss: float = 1.0  # from its log, for each unit that peaks close by are higher
     clash: float = 0.3  # two dots closer than this share of their object's side are one object

@@ -1,21 +1,22 @@
 """A photo at the scale that suits its objects, split into windows for the backbone."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
+from counting.backbones.bare_ground import contrast
 from counting.core.backbones import find_backbone
 from counting.core.geometry import box_sides, typical_shape, typical_side
 from counting.core.photo import Photo
 from counting.engine.context import ModelContext
-from counting.engine.precision import working_precision
+from counting.engine.precision import mixed_precision, working_precision
 from counting.engine.tiles import Tile, Window, cover, grid_for
 from counting.methods.refined.network import RefinedHead
 from counting.methods.refined.settings import Scale
@@ -27,7 +28,10 @@ THINNEST_CELLS = 1.5
 LONGEST_SHAPE, MOST_STRETCH = 2.5, 4  # length to thickness, and how far it may be reduced
 SMALLEST_CELL = 1.75  # pixels: enlarging further shows nothing new
 SMALL_GRID = 24
+OTHER_GRID = 0.9
 BUSIEST = 3  # windows
+BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is skipped
+THIN_SHARE, MOST_BARE = 0.3, 16  # and under which few patches are encoded, up to a limit
 LONG_OBJECT, LONG_WINDOW, LONG_OVERLAP = 7, 32, 12
 
 
@@ -55,6 +59,7 @@ class View:
     context: ModelContext
     grid: tuple[int, int]
     longest: float  # an object's length: windows overlap enough to show it whole
+    faintest: float = 0  # the contrast of the faintest example, far under which ground is bare
 
     @classmethod
     def of(
@@ -66,6 +71,26 @@ class View:
         longest: float,
     ) -> "View":
         return cls(photo, head, context, grid_for(photo.size, cell, least=3), longest)
+
+    def of_another(self, photo: Photo, zoom: float) -> "View":
+        """Of a photo whose objects are `zoom` times as large."""
+        return replace(self, photo=photo, grid=grid_for(photo.size, self.cell * zoom, least=3))
+
+    def enlarged(self, times: float) -> "View":
+        """For objects of the same length in cells."""
+        return self.of_another(self.photo, 1 / times)
+
+    def on_another_grid(self) -> "View":
+        """One whose cells fall elsewhere on the objects, so that its slips are others."""
+        rows, columns = (max(3, round(length * OTHER_GRID)) for length in self.grid)
+        return replace(self, grid=(rows, columns))
+
+    @property
+    def key(self) -> Hashable:
+        return self.photo.key, self.grid, self._bare_below
+
+    def precision(self) -> torch.autocast:
+        return mixed_precision(self.context.device, self.head.scale.eight_bit)
 
     @cached_property
     def layout(self) -> tuple[int, int]:
@@ -105,11 +130,10 @@ class View:
 
     def homes(self, boxes: np.ndarray) -> list[Window]:
         """The window in which each box lies most centrally."""
-        offsets = (boxes[:, None] - self.bounds(self.windows)).reshape(len(boxes), -1, 2, 2).sum(2)
-        return [self.windows[index] for index in np.abs(offsets / self.cell).sum(2).argmin(1)]
-
-    def distinct_homes(self, boxes: np.ndarray) -> list[Window]:
-        return list(dict.fromkeys(self.homes(boxes)))
+        middles, centres = (
+            one.reshape(-1, 2, 2).mean(1) / self.cell for one in (self.bounds(self.windows), boxes)
+        )
+        return [self.windows[index] for index in KDTree(middles).query(centres, p=1)[1]]
 
     def tile(self, window: Window, pixels_per_cell: int) -> Tile:
         return window.tile(self.grid, self.photo.size, pixels_per_cell)
@@ -118,24 +142,39 @@ class View:
         """(3, 4 * rows, 4 * columns) uint8."""
         return self.context.thumbnail(self.photo, self.tile(window, COLOURS_PER_CELL))
 
-    def contrast(self, window: Window) -> Tensor:
-        """How far each place's colour is from its surroundings', at two values a cell."""
-        colours = avg_pool2d(self.colours(window).float(), 2)
-        around = avg_pool2d(colours, (1, 7), 1, (0, 3), count_include_pad=False)
-        around = avg_pool2d(around, (7, 1), 1, (3, 0), count_include_pad=False)
-        return (colours - around).abs().amax(0)
+    def contrast(self, window: Window) -> np.ndarray:
+        """At two values a cell."""
+        return contrast(self.colours(window), window[2:])
+
+    def least_contrast(self, boxes: np.ndarray) -> float:
+        """Of the box that stands out least."""
+        contrasts = []
+        for box, home in zip(boxes, self.homes(boxes), strict=True):
+            corners = (box.reshape(2, 2) / self.cell - (home.column, home.row)).clip(0) * 2
+            left, top, right, bottom = corners.astype(int).ravel()
+            contrasts.append(self.contrast(home)[top : bottom + 1, left : right + 1].max(initial=0))
+        return float(min(contrasts))
+
+    def is_bare(self, window: Window) -> bool:
+        return len(self.windows) > 1 and self.contrast(window).max() < BARE_SHARE * self.faintest
+
+    @property
+    def _bare_below(self) -> float:
+        """In steps, so that another box usually reuses cached features. A GPU is quicker with batches."""
+        if len(self.windows) == 1 or self.context.device.type != "cpu" or not self.faintest:
+            return 0
+        return min(2 ** math.floor(math.log2(THIN_SHARE * self.faintest)), MOST_BARE)
 
     @cached_property
     def busiest(self) -> list[Window]:
         """The few windows that are likeliest to hold objects."""
-        return sorted(self.windows, key=lambda one: -float(self.contrast(one).square().mean()))[
-            :BUSIEST
-        ]
+        return sorted(self.windows, key=lambda one: -np.square(self.contrast(one)).mean())[:BUSIEST]
 
     def look(self, windows: Sequence[Window]) -> Iterator[tuple[Tensor, Tensor]]:
         """Batches of the windows' (B, rows, columns, C) features and their colours."""
         backbone, eight_bit = self.head.backbone, self.head.scale.eight_bit
-        tiles = [self.tile(window, find_backbone(backbone).patch) for window in windows]
+        patch, bare_below = find_backbone(backbone).patch, self._bare_below
+        tiles = [self.tile(window, patch)._replace(bare_below=bare_below) for window in windows]
         features = self.context.features(self.photo, backbone, tiles, True, eight_bit)
         precision = working_precision(self.context.device) if eight_bit else torch.float32
         size = self.context.batch_size(self.windows[0].rows * self.windows[0].columns)

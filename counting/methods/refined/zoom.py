@@ -30,14 +30,14 @@ class Probe(NamedTuple):
 
 def _probe(reader: Reader, zoom: float) -> Probe:
     """Look at the busiest few windows."""
-    view = reader.view
-    peaks = reader.sample(reader.surveyed if view is reader.source else view.busiest)
+    view, boxed = reader.view, reader.sought.wanted[0]
+    peaks = reader.sample(boxed.homes if view is boxed.view else view.busiest)
     if not len(peaks):
         return Probe(zoom, 0, 0)
     matches = np.sqrt(peaks["peak"]) * peaks["likeness"].clip(0)
     clear = peaks["cells"][matches >= 0.8 * matches.max()]
     best = np.sort(matches)[::-1][: min(BEST_PEAKS, len(clear))]
-    return Probe(zoom, best.mean(), math.log(np.median(clear) / math.sqrt(reader.shape.prod())))
+    return Probe(zoom, best.mean(), math.log(np.median(clear) / reader.sought.side))
 
 
 def find_zoom(photo: Photo, own: Reader, reader_at: Callable[[float], Reader]) -> float:
