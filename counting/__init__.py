@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from counting.job import Job, open  # noqa: F401
     from counting.result import Result
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 # `open` is left out, so that `from counting import *` does not hide the built-in.
 __all__ = [
     "Counter", "CountingError", "Exemplars", "InputError", "Job", "ModelError", "Result", "count",

@@ -9,6 +9,7 @@ import torch
 from counting import Counter, InputError
 from counting.backbones.encoder import Encoder
 from counting.backbones.openvino_graph import load_graph, save_graph
+from counting.backbones.quantised import QuantisedLinear
 from counting.backbones.timm_model import BackboneModel, build_model, load_transformers_resnet
 from counting.core.backbones import BACKBONES, DEFAULT_BACKBONE
 from counting.engine.tiles import as_tensor
@@ -90,6 +91,16 @@ def test_eight_bit_features_are_close_to_the_full_ones():
         for eight_bit in (False, True)
     )
     assert 0.97 < torch.cosine_similarity(full, quick, dim=-1).mean() < 0.9999
+
+
+@torch.no_grad()
+def test_eight_bit_convolutions_give_the_matrix_product():
+    torch.manual_seed(0)
+    linear, values = torch.nn.Linear(48, 20), torch.randn(2, 9, 48)
+    ranges = torch.stack(values.flatten(0, 1).aminmax(dim=0))
+    product, convolved = (QuantisedLinear(linear, ranges, way)(values) for way in (False, True))
+    assert torch.allclose(product, convolved, atol=1e-5)
+    assert torch.allclose(product, linear(values), atol=0.05)
 
 
 def test_signals_are_safe_after_backbones_are_dropped_in_the_order_that_they_came():

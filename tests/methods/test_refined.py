@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from benchmarks import pictures
+from benchmarks.shelves import RIVALS, shelf
 from counting import Counter, Exemplars, InputError
 from counting.engine.runtime import Runtime
 from counting.evaluation.metrics import point_f1
@@ -191,6 +192,53 @@ def test_sizes_from_a_third_to_three_times_the_boxes(counter, smallest):
     )
     found = np.bincount((result.points[:, 0] // 420).astype(int), minlength=3)
     assert found.tolist() == pytest.approx([len(parts[n].points) for n in (1, 0, 2)], rel=0.1)
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1400, 1000)])
+def test_a_few_small_ones_among_the_rest_are_found(counter, size):
+    picture = pictures.mixed_sizes(size, {14: 5, 42: 15, 120: 2}, pictures.log, (40, 45, 35), 7)
+    result = counter.count(picture.pixels, picture.examples(1))
+    assert point_f1(result.points, picture.points, 12) == 1
+
+
+def test_specks_of_another_colour_are_not_small_ones(counter):
+    picture = pictures.scatter((640, 480), 15, 42, gap=2)
+    pixels = picture.pixels.copy()
+    for x, y in picture.points.astype(int) + 30:
+        cv2.circle(pixels, (x, y), 6, (60, 110, 240), -1)
+    assert counter.count(pixels, picture.examples()).count == 15
+
+
+def test_slivers_at_the_edge_count(counter):
+    inside = [(x, y) for x in range(120, 520, 90) for y in range(120, 400, 90)]
+    cut = [(x, 58) for x in range(120, 520, 90)]
+    picture = pictures.scatter(
+        (640, 480), 25, 44, [pictures.cell], (232, 222, 226), places=np.array(inside + cut)
+    )
+    assert (
+        counter.count(picture.pixels[70:], np.subtract(picture.examples(), (0, 70) * 2)).count == 25
+    )
+
+
+@pytest.mark.parametrize("difference", ["band", "stripes"])
+def test_cans_that_differ_only_in_their_label_are_told_apart(counter, difference):
+    picture = shelf(RIVALS[difference], 20)
+    plain, other = picture.examples(0), picture.examples(1)
+    told = counter.count(picture.pixels, plain, negatives=other)
+    assert point_f1(told.points, picture.points[picture.kinds == 0], 22) > 0.93
+    counts = counter.count(picture.pixels, classes={"plain": plain, "other": other}).counts
+    assert list(counts.values()) == pytest.approx(np.bincount(picture.kinds), abs=2)
+
+
+def test_a_region_tells_look_alikes_apart_as_the_whole_photo_does():
+    picture = pictures.scatter((1300, 900), 260, 30, PILLS, (120, 130, 120))
+    asked = {"boxes": picture.examples(0), "negatives": picture.examples(1)}
+    whole, corner = (
+        Counter().count(picture.pixels, region=region, **asked).points
+        for region in (None, [(0, 0), (400, 400)])
+    )
+    assert len(whole) == 130
+    assert corner.tolist() == whole[(whole < 400).all(1)].tolist()
 
 
 def test_boxes_of_very_different_sizes_are_each_honoured(counter):

@@ -11,7 +11,7 @@ from counting.core.photo import Photo
 
 SIDE, LEVELS = 16, 4  # of an object's small picture, and of each colour channel
 CHUNK = 1024  # objects that are described at once
-BOX_WEIGHT, SHRINKAGE, ROUNDS = 2, 0.1, 4
+BOX_WEIGHT, SHRINKAGE, ROUNDS = 2, 0.04, 4
 UNSPLIT = 0.4  # the spread within kinds, whose means are 1 and -1, from which a cue says nothing
 GAIN = 1.5
 STRANGE = 3  # times the usual distance to the nearest box, from which an object is a third kind
@@ -104,8 +104,13 @@ def judge(
     others, odds = others[familiar], odds[familiar]
     labels = np.r_[np.ones(len(wanted)), np.zeros(len(unwanted))]
     difference, middle = wanted.mean(0) - unwanted.mean(0), (wanted.mean(0) + unwanted.mean(0)) / 2
-    by_boxes = 6 * (others - middle) @ difference / (difference @ difference + 1e-9)
-    splits = (_refined(boxed, labels, others, start) for start in (by_boxes, 2 * odds))
+    variance = wanted.var(0) + unwanted.var(0) + 0.1 * others.var(0) + 1e-4
+    # A small difference that the boxes agree on, such as a band, can hide behind a large one of pose.
+    by_boxes = (
+        6 * (others - middle) @ way / (difference @ way + 1e-9)
+        for way in (difference, difference / variance)
+    )
+    splits = (_refined(boxed, labels, others, start) for start in (*by_boxes, 2 * odds))
     split = min(splits, key=lambda one: one.spread)
     trust = GAIN * max(0, 1 / split.spread - 1 / UNSPLIT) * (cdist(cue, boxed).min(1) <= reach)
     return trust * ((cue - split.middle) @ split.direction).clip(-1.5, 1.5)

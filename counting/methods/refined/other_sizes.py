@@ -17,16 +17,15 @@ from counting.methods.refined.spots import spots, standing_out
 from counting.methods.refined.views import SMALLEST_CELL
 
 # Sizes are sides against the examples', and likenesses are shares of the usual one.
-CLOSER, FARTHER = 2, 1 / 2.4
+CLOSER, UNPACK, FARTHER = 2, 1.6, 1 / 2.4  # enlargements
 CROWD = 4  # small dots in a window, from which it is looked at more closely
 SMALLISH, SMALLISH_SHARE = 0.65, 0.3  # their size, and their least share of the window's dots
-PACKED_SHARE, FEW_WINDOWS = (
-    0.2,
-    6,
-)  # likewise for packed ones, in a photo of more windows than so many
-SMALL, SMALL_PEAK = 0.75, 0.3
+PACKED_SHARE, FEW_WINDOWS = 0.2, 6  # packed dots' least share, past so many windows
+PACKED_GAP = 2.1  # in cells, to the nearest dot
+SMALL, SMALL_PEAK = 0.75, 0.36
 ALIKE, ALIKE_IN_A_CROWD, ALIKE_IF_PACKED = 0.6, 0.7, 0.5
-LARGISH, LARGE, LARGE_PEAK = 1.4, 1.7, 0.4
+LARGISH, LARGE, LARGE_PEAK = 1.4, 1.7, 0.35
+MOST_PARTS = 6  # more dots than this lie on a tray or a heap, not on one large object
 
 
 def _sides(objects: Objects) -> np.ndarray:
@@ -59,7 +58,7 @@ def _found_at(reader: Reader, points: np.ndarray, reach: float) -> Objects:
 
 @dataclass(frozen=True)
 class OtherSizes:
-    """Hints come from each window alone, so that a region changes none."""
+    """Hints come from each window alone, so that a region's are among the whole photo's."""
 
     reader: Reader
     windows: list[Window]
@@ -67,11 +66,8 @@ class OtherSizes:
     around: Objects  # the peaks around the boxes
 
     def _usual(self, values: np.ndarray, otherwise: float) -> float:
-        return (
-            float(np.average(values, weights=self.around["peak"] ** 3))
-            if len(values)
-            else otherwise
-        )
+        weights = self.around["peak"] ** 3
+        return float(np.average(values, weights=weights)) if len(values) else otherwise
 
     @cached_property
     def _likeness(self) -> float:
@@ -100,27 +96,26 @@ class OtherSizes:
 
     def _is_packed(self, seen: Objects) -> bool:
         view, dots = self.reader.view, self._dots(seen, 0.8)
-        narrow = dots[dots["cells"] < view.head.scale.closer_look_below]
+        gaps = KDTree(dots.points).query(dots.points, [2])[0][:, 0] / view.cell_side
+        narrow = dots[(dots["cells"] < view.head.scale.closer_look_below) & (gaps < PACKED_GAP)]
         share = PACKED_SHARE * (len(view.windows) > FEW_WINDOWS)
         many = len(narrow) >= max(CROWD, share * len(dots))
         return many and narrow["likeness"].mean() > ALIKE_IF_PACKED * self._likeness
 
-    def _found_closer(self, sought: Sought, windows: list[Window]) -> Objects:
-        closer, zones = (
-            replace(self.reader.enlarged(CLOSER), sought=sought),
-            self.reader.view.bounds(windows),
-        )
+    def _found_closer(self, sought: Sought, windows: list[Window], times: float) -> Objects:
+        closer = replace(self.reader.enlarged(times), sought=sought)
+        zones = self.reader.view.bounds(windows)
         finer = closer.found_in(closer.view.touching(zones, -closer.view.head.scale.overlap))
         return finer[_inside(finer.points, zones)]
 
     def _unpacked(self, peaks: Objects, windows: list[Window]) -> Objects:
-        """Objects that run together at this scale are sought again with it doubled, examples and all."""
+        """Objects that run together at this scale are sought again from closer, examples and all."""
         view, sought = self.reader.view, self.reader.sought
         wanted, unwanted = (
-            [Boxed(one.view.enlarged(CLOSER), one.boxes) for one in side]
+            [Boxed(one.view.enlarged(UNPACK), one.boxes) for one in side]
             for side in (sought.wanted, sought.unwanted)
         )
-        finer = self._found_closer(Sought(wanted, unwanted), windows)
+        finer = self._found_closer(Sought(wanted, unwanted), windows, UNPACK)
         narrow = view.head.scale.closer_look_below * view.cell_side
         replaced = _inside(peaks.points, view.bounds(windows)) & (_sides(peaks) < narrow)
         kept = [peaks[~replaced], finer[_sides(finer) < 1.5 * narrow]]
@@ -138,31 +133,19 @@ class OtherSizes:
 
     def with_smaller(self, peaks: Objects) -> Objects:
         """From closer, a small object is as large as the examples were."""
-        view = self.reader.view
-        if (
-            view.cell_side < 1.5 * SMALLEST_CELL
-            or math.prod(view.grid) * (1.2 * CLOSER) ** 2 > MAX_CELLS
-        ):
+        view, samples = self.reader.view, self._samples
+        too_large = math.prod(view.grid) * (1.2 * CLOSER) ** 2 > MAX_CELLS
+        if too_large or view.cell_side < 1.5 * SMALLEST_CELL:
             return peaks
-        crowded = {one: None for one, seen in self._samples.items() if self._has_small_ones(seen)}
-        if packed := [
-            one
-            for one, seen in self._samples.items()
-            if one not in crowded and self._is_packed(seen)
-        ]:
+        crowded = {one: self._has_small_ones(seen) for one, seen in samples.items()}
+        if packed := [one for one in samples if not crowded[one] and self._is_packed(samples[one])]:
             peaks = self._unpacked(peaks, packed)
-        dots = self._dots(peaks)
-        lone, crowds = (
-            self._lone_small_ones(),
-            self._found_closer(self.reader.sought, list(crowded)),
-        )
-        larger = dots[_sides(dots) >= SMALL * self._least_usual]
-        tables = [peaks]
-        for finer, alike in (lone, ALIKE), (crowds, ALIKE_IN_A_CROWD):
+        crowds = self._found_closer(self.reader.sought, list(filter(crowded.get, samples)), CLOSER)
+        dots, small = self._dots(peaks), SMALL * self._least_usual
+        tables, larger = [peaks], dots[_sides(dots) >= small]
+        for finer, alike in (self._lone_small_ones(), ALIKE), (crowds, ALIKE_IN_A_CROWD):
             fits = (finer["peak"] >= SMALL_PEAK) & (finer["likeness"] > alike * self._likeness)
-            fits &= (_sides(finer) < SMALL * self._least_usual) & ~_on_an_object(
-                finer.points, larger
-            )
+            fits &= (_sides(finer) < small) & ~_on_an_object(finer.points, larger)
             tables += [finer[fits]] if fits.any() else []
         return merged(tables, "peak", 0.6)
 
@@ -170,13 +153,15 @@ class OtherSizes:
         """A large object gives a faint peak, or several. From farther it gives one that beats them."""
         seen = Objects.join([NO_PEAKS, *self._samples.values()])
         hints = seen.points[_sides(seen) > LARGISH * self._pixels]
-        large = _found_at(self.reader.enlarged(FARTHER), hints, LARGE * self._pixels)
+        large = _found_at(self.reader.enlarged(FARTHER), hints, np.inf)
         large = large[(large["peak"] >= LARGE_PEAK) & (_sides(large) > LARGE * self._pixels)]
         whole, parts = np.zeros(len(large), bool), np.zeros(len(peaks), bool)
-        for number, rows in enumerate(
-            KDTree(peaks.points).query_ball_point(large.points, _sides(large) / 2)
-        ):
+        within = KDTree(peaks.points).query_ball_point(large.points, _sides(large) / 2)
+        for number, rows in enumerate(within):
             heights = peaks["peak"][rows]
-            if np.sum(heights >= self.cut) != 1 and large["peak"][number] > heights.max(initial=0):
+            dots, beaten = np.sum(heights >= self.cut), (heights < large["peak"][number]).all()
+            if beaten and dots != 1 and dots <= MOST_PARTS:
                 whole[number] = parts[rows] = True
-        return Objects.join([peaks[~parts], large[whole]])
+        peaks = Objects.join([peaks[~parts], large[whole]])
+        reaches = np.where((sides := _sides(peaks)) > LARGE * self._pixels, sides / 2, 0)
+        return peaks[suppress(peaks.points, peaks["peak"], reaches)]

@@ -100,10 +100,8 @@ class Search:
 
     def _hold_an_object(self, name: str, boxes: np.ndarray) -> bool:
         own = self._on_the_lender(name, boxes)
-        return (
-            boxed_heights(own.sample(own.sought.wanted[0].homes), boxes).max()
-            >= self.head.thresholds.usual_cut
-        )
+        heights = boxed_heights(own.sample(own.sought.wanted[0].homes), boxes)
+        return heights.max() >= self.head.thresholds.usual_cut
 
     def zoomed(self) -> "Search":
         if not self.borrows:
@@ -153,9 +151,8 @@ class Search:
         # The head finds objects best if it need not also tell look-alikes apart.
         rivals = self._rivals(name, reader)
         finder = blind_to_rivals(reader) if rivals else reader
-        peaks, cut = self._peaks(
-            finder, finder.blend(windows) if rivals else maps, boxed, smallest, largest
-        )
+        first_look = finder.blend(windows) if rivals else maps
+        peaks, cut = self._peaks(finder, first_look, boxed, smallest, largest)
         if rivals:
             peaks = without_rivals(peaks, finder, [reader, *rivals], cut)
         near_dot = max_pool2d(maps.centres.amax(0, keepdim=True), 5, 1, 2) >= cut
@@ -189,5 +186,4 @@ class Search:
             others = OtherSizes(reader, self._windows(view, boxed), one_look_cut, around)
             peaks = others.with_smaller(peaks) if smallest else peaks
             peaks = others.with_larger(peaks) if largest else peaks
-        cut = cut * thresholds.two_looks_gain if twice else one_look_cut
-        return peaks, cut
+        return peaks, cut * thresholds.two_looks_gain if twice else one_look_cut

@@ -41,5 +41,5 @@ class Thresholds:
     two_looks_gain: float = 0.9  # averaging has already lowered the stray peaks
     likeness_share: float = 0.0  # of the usual likeness, below which a dot loses confidence
     border_gain: float = 3.0  # times the height of a peak at the photo's very edge
-    shadow_loss: float = 1.0  # from its log, for each unit that peaks close by are higher
+    shadow_loss: float = 0.7  # from its log, for each unit that peaks close by are higher
     clash: float = 0.3  # two dots closer than this share of their object's side are one object

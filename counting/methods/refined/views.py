@@ -77,7 +77,6 @@ class View:
         return replace(self, photo=photo, grid=grid_for(photo.size, self.cell * zoom, least=3))
 
     def enlarged(self, times: float) -> "View":
-        """For objects of the same length in cells."""
         return self.of_another(self.photo, 1 / times)
 
     def on_another_grid(self) -> "View":
@@ -128,12 +127,14 @@ class View:
             near |= ((bounds[:, :2] < box[2:]) & (bounds[:, 2:] > box[:2])).all(1)
         return [self.windows[index] for index in np.flatnonzero(near)]
 
+    @cached_property
+    def _middles(self) -> KDTree:
+        return KDTree(self.bounds(self.windows).reshape(-1, 2, 2).mean(1) / self.cell)
+
     def homes(self, boxes: np.ndarray) -> list[Window]:
         """The window in which each box lies most centrally."""
-        middles, centres = (
-            one.reshape(-1, 2, 2).mean(1) / self.cell for one in (self.bounds(self.windows), boxes)
-        )
-        return [self.windows[index] for index in KDTree(middles).query(centres, p=1)[1]]
+        centres = boxes.reshape(-1, 2, 2).mean(1) / self.cell
+        return [self.windows[index] for index in self._middles.query(centres, p=1)[1]]
 
     def tile(self, window: Window, pixels_per_cell: int) -> Tile:
         return window.tile(self.grid, self.photo.size, pixels_per_cell)
