@@ -157,6 +157,7 @@ class RefinedHead(nn.Module):
             "fewest_object_cells": 3.3, "one_window_cells": 1600, "window": 32, "overlap": 6,
             "eight_bit": False, "skips_bare_ground": False, "seeks_look_alikes": False, "settles": False,
             "size_ratio": None, "closer_look_below": 0, "two_looks_cells": 0, "weighs_rivals": False,
+            "small_window": None,
         }  # fmt: skip
         thresholds = {
             "faintest": 0.08, "usual_cut": 0.3, "clearest": 0.85, "lowest_cut": 0.14,

@@ -98,7 +98,9 @@ class Reader:
     def blend(self, windows: Sequence[Window], preview: Preview | None = None) -> Maps:
         """The whole view's maps, which are zero outside these windows."""
         view, context = self.view, self.view.context
-        mosaic = Mosaic(view.grid, 2, 7, view.head.scale.overlap, context.device)
+        mosaic = Mosaic(
+            view.grid, 2, 7, min(view.layout[1], view.head.scale.overlap), context.device
+        )
         for window, maps in self.read(windows):
             mosaic.add(window, maps)
             if preview and len(windows) > 1:

@@ -13,6 +13,7 @@ class Scale:
     one_window_cells: int = 900
     window: int = 24
     overlap: int = 3
+    small_window: int | None = 20  # in a large photo of short objects, with a cell less overlap
     eight_bit: bool = True  # the backbone on a CPU; the head is then bfloat16 if it can be
     skips_bare_ground: bool = True
     seeks_look_alikes: bool = True  # as candidates, where the head gives no peak

@@ -31,7 +31,7 @@ def _against_the_ground(view: View, window: Window, side: float) -> tuple[np.nda
     pixels = view.colours(window).permute(1, 2, 0).cpu().numpy().astype(np.float32)
     core, ring = _kernels(round(side * COLOURS_PER_CELL / 2, 1))
     ground = cv2.filter2D(pixels, -1, ring)
-    variance = cv2.filter2D((pixels**2) @ np.ones(3, np.float32), -1, ring) - _squares(ground)
+    variance = cv2.filter2D(_squares(pixels), -1, ring) - _squares(ground)
     return cv2.filter2D(pixels, -1, core) - ground, np.sqrt(variance.clip(0))
 
 
@@ -57,7 +57,7 @@ def spots(view: View, window: Window, side: float, colour: np.ndarray) -> np.nda
     strength, clarities = max(float(np.linalg.norm(colour)), 1e-3), []
     for share in SIDES:
         difference, spread = _against_the_ground(view, window, side * share)
-        along = difference @ (colour / strength)
+        along = np.einsum("...c,c", difference, colour / strength)
         alike = (along > LEAST_STRENGTH * strength) & (
             along**2 > SAME_HUE**2 * _squares(difference)
         )

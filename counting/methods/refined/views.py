@@ -32,6 +32,7 @@ OTHER_GRID = 0.9
 BUSIEST = 3  # windows
 BARE_SHARE = 0.15  # of the faintest example's contrast, under which a window is skipped
 THIN_SHARE, MOST_BARE = 0.3, 16  # and under which few patches are encoded, up to a limit
+SHORT_OBJECT, LARGE_GRID = 2.8, 4000
 LONG_OBJECT, LONG_WINDOW, LONG_OVERLAP = 7, 32, 12
 
 
@@ -95,8 +96,12 @@ class View:
     def layout(self) -> tuple[int, int]:
         """A window's largest side, and the least overlap."""
         scale = self.head.scale
-        long = self.longest > LONG_OBJECT
-        return (LONG_WINDOW, LONG_OVERLAP) if long else (scale.window, scale.overlap)
+        if self.longest > LONG_OBJECT:
+            return LONG_WINDOW, LONG_OVERLAP
+        large = math.prod(self.grid) > LARGE_GRID and self.longest < SHORT_OBJECT
+        if large and scale.small_window:
+            return scale.small_window, scale.overlap - 1
+        return scale.window, scale.overlap
 
     @cached_property
     def windows(self) -> list[Window]:
