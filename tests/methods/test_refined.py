@@ -209,7 +209,7 @@ def test_specks_of_another_colour_are_not_small_ones(counter):
     assert counter.count(pixels, picture.examples()).count == 15
 
 
-def test_slivers_at_the_edge_count(counter):
+def test_objects_that_are_mostly_outside_count(counter):
     inside = [(x, y) for x in range(120, 520, 90) for y in range(120, 400, 90)]
     cut = [(x, 58) for x in range(120, 520, 90)]
     picture = pictures.scatter(
