@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from huggingface_hub import cached_assets_path
 from PIL import Image
 
 from benchmarks import pictures
@@ -46,7 +47,9 @@ for path, boxes, shift in json.load(sys.stdin):
 def run(checkout: Path, jobs: list[tuple[str, list, int]], laptop: bool) -> np.ndarray:
     """Each job's count and seconds."""
     settings = {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
-    settings |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"} if laptop else {}
+    if laptop:  # it keeps its own graphs, whose form suits the processor
+        settings |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+        settings |= {"HF_ASSETS_CACHE": str(cached_assets_path("counting", "avx2-benchmark"))}
     command = [sys.executable, "-c", WORKER]
     output = subprocess.check_output(
         command, input=json.dumps(jobs), text=True, cwd=checkout, env=os.environ | settings

@@ -3,7 +3,7 @@ import pickle
 import cv2
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from benchmarks import pictures
 from benchmarks.shelves import RIVALS, shelf
@@ -228,6 +228,13 @@ def test_cans_that_differ_only_in_their_label_are_told_apart(counter, difference
     assert point_f1(told.points, picture.points[picture.kinds == 0], 22) > 0.93
     counts = counter.count(picture.pixels, classes={"plain": plain, "other": other}).counts
     assert list(counts.values()) == pytest.approx(np.bincount(picture.kinds), abs=2)
+
+
+def test_a_not_these_box_on_one_of_a_kind_always_takes_its_dot(counter):
+    picture = pictures.scatter((640, 480), 30, 44)
+    result = counter.count(picture.pixels, picture.examples(), negatives=picture.boxes[3:4])
+    nearest = cdist(picture.points[:4], result.points).min(1)
+    assert (nearest < 10).tolist() == [True, True, True, False]
 
 
 def test_a_region_tells_look_alikes_apart_as_the_whole_photo_does():

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
@@ -53,9 +53,9 @@ def describe(photo: Photo, points: np.ndarray, sides: np.ndarray, usual: float) 
     offsets = np.stack(np.meshgrid(_steps, _steps), -1).reshape(-1, 2) * 0.95
     for start in range(0, len(points), CHUNK):
         chunk = slice(start, start + CHUNK)
-        places = ((points[chunk, None] + offsets * sides[chunk, None]) * zoom - 0.5).astype("f")
-        pictures = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-        pictures = pictures.reshape(-1, SIDE, SIDE, 3) / np.float32(255)
+        places = ((points[chunk, None] + offsets * sides[chunk, None]) * zoom - 0.5).T[::-1]
+        planes = [map_coordinates(pixels[..., n], places, "f", 1, "nearest").T for n in range(3)]
+        pictures = np.stack(planes, -1).reshape(-1, SIDE, SIDE, 3) / np.float32(255)
         described.append((_colours(pictures), _textures(pictures)))
     return [np.vstack(cue) for cue in zip(*described, strict=True)]
 

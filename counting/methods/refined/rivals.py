@@ -59,6 +59,12 @@ def _boxes_here(reader: Reader) -> np.ndarray:
     return np.vstack([np.zeros((0, 4)), *here])
 
 
+def _is_boxed(objects: Objects, boxes: np.ndarray) -> np.ndarray:
+    """Which lie in the middle half of a box."""
+    offsets = np.abs(objects.points[:, None] - boxes.reshape(-1, 2, 2).mean(1))
+    return (offsets < box_sides(boxes) / 4).all(2).any(1)
+
+
 def _odds(objects: Objects, readers: Sequence[Reader]) -> np.ndarray:
     """The log of the first reader's claim to each object over each other's."""
     own, *theirs = (_claims(objects, reader) for reader in readers)
@@ -75,8 +81,8 @@ def without_rivals(peaks: Objects, alone: Reader, readers: Sequence[Reader], cut
     view, judged = alone.view, peaks["peak"] >= WORTH_A_LOOK * cut
     if not judged.any():
         return peaks
-    objects, boxes = peaks[judged], np.vstack([_boxes_here(one) for one in readers])
-    around = alone.sample(Boxed(view, boxes).homes)
+    objects, boxes = peaks[judged], [_boxes_here(one) for one in readers]
+    around = alone.sample(Boxed(view, np.vstack(boxes)).homes)
     around = around[around["peak"] >= cut]
     odds = _odds(objects, readers)
     if len(around):
@@ -88,6 +94,8 @@ def without_rivals(peaks: Objects, alone: Reader, readers: Sequence[Reader], cut
                 opinions = first_opinions[number, contested]
                 for cue, ours, theirs, others in zip(asked, wanted, unwanted, seen, strict=True):
                     odds[number] += judge(cue, ours, theirs, others[contested], opinions)
+    odds[:, _is_boxed(objects, np.vstack(boxes[1:]))] = -np.inf
+    odds[:, _is_boxed(objects, boxes[0])] = np.inf
     shares = np.ones(len(peaks))
     shares[judged] = 2 * expit(odds.min(0))
     beaten = np.minimum(peaks["peak"], 0.95 * cut) * shares.clip(0.05)
