@@ -59,8 +59,8 @@ def _shadows(peaks: Objects) -> np.ndarray:
 def weighed(peaks: Objects, size: tuple[int, int], thresholds: Thresholds) -> Objects:
     """Raise the peaks of objects that the photo's edge cuts, and lower those beside higher ones."""
     nearer, other = np.sort(np.minimum(peaks.points, size - peaks.points) / peaks.sides).T
-    gains = np.interp(nearer, (0, BORDER), (thresholds.border_gain, 1))
-    gains[other < BORDER] = 1  # a corner shows too little of an object
+    inset = np.where(other < BORDER, BORDER, nearer)  # a corner shows too little of an object
+    gains = np.interp(inset, (0, BORDER), (thresholds.border_gain, 1))
     gains *= np.exp(-thresholds.shadow_loss * _shadows(peaks))
     return peaks.with_columns(peak=peaks["peak"] * gains)
 
