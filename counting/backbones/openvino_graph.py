@@ -54,15 +54,7 @@ def _core() -> openvino.Core:
     return openvino.Core()
 
 
-def _convolves_quicker() -> bool:
-    """Without VNNI, OpenVINO's only eight-bit matrix product has half its convolution's speed."""
-    layer = QuantisedLinear(torch.nn.Linear(64, 64), torch.tensor([[-1.0], [1.0]]).expand(2, 64))
-    graph = _convert(layer, (torch.zeros(1, 64, 64),), [(1, 64, 64)])
-    steps = _core().compile_model(graph, "CPU").get_runtime_model().get_ops()
-    return any("jit_gemm" in step.rt_info["primitiveType"].astype(str) for step in steps)
-
-
-def load_graph(folder: Path) -> tuple[Graph, Positions]:
+def _compile(graph: openvino.Model | Path) -> openvino.CompiledModel:
     core = _core()
     precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
     settings = {
@@ -71,7 +63,19 @@ def load_graph(folder: Path) -> tuple[Graph, Positions]:
         "ENABLE_CPU_PINNING": False,  # or two processes of one thread would share the first core
         "CPU_RUNTIME_CACHE_CAPACITY": 256,  # or kernels for every shape of window would pile up
     }
-    compiled = core.compile_model(folder / "graph.xml", "CPU", settings)
+    return core.compile_model(graph, "CPU", settings)
+
+
+def _convolves_quicker() -> bool:
+    """Without VNNI, OpenVINO's only eight-bit matrix product has half its convolution's speed."""
+    layer = QuantisedLinear(torch.nn.Linear(64, 64), torch.tensor([[-1.0], [1.0]]).expand(2, 64))
+    graph = _convert(layer, (torch.zeros(1, 64, 64),), [(1, 64, 64)])
+    steps = _compile(graph).get_runtime_model().get_ops()
+    return any("jit_gemm" in step.rt_info["primitiveType"].astype(str) for step in steps)
+
+
+def load_graph(folder: Path) -> tuple[Graph, Positions]:
+    compiled = _compile(folder / "graph.xml")
 
     def run(pixels: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
         inputs = pixels.contiguous().numpy(), positions.numpy()

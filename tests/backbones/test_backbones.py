@@ -7,6 +7,7 @@ import skimage.data
 import torch
 
 from counting import Counter, InputError
+from counting.backbones import openvino_graph
 from counting.backbones.encoder import Encoder
 from counting.backbones.openvino_graph import load_graph, save_graph
 from counting.backbones.quantised import QuantisedLinear
@@ -101,6 +102,16 @@ def test_eight_bit_convolutions_give_the_matrix_product():
     product, convolved = (QuantisedLinear(linear, ranges, way)(values) for way in (False, True))
     assert torch.allclose(product, convolved, atol=1e-5)
     assert torch.allclose(product, linear(values), atol=0.05)
+
+
+def test_the_graph_for_processors_without_vnni_gives_the_same_features(monkeypatch, tmp_path):
+    pixels, cpu = as_tensor(skimage.data.coffee()[:140, :210]), torch.device("cpu")
+    usual = Encoder(DEFAULT_BACKBONE, cpu, True)(pixels).float()
+    monkeypatch.setattr(openvino_graph, "cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(openvino_graph, "_convolves_quicker", lambda: True)
+    convolved = Encoder(DEFAULT_BACKBONE, cpu, True)(pixels).float()
+    assert (tmp_path / "graph.xml").read_text().count('type="Convolution"') > 40
+    assert torch.cosine_similarity(usual, convolved, dim=-1).mean() > 0.98
 
 
 def test_signals_are_safe_after_backbones_are_dropped_in_the_order_that_they_came():
