@@ -8,7 +8,7 @@ from counting.methods.refined.settings import Thresholds
 
 WEAK = 0.18, 0.35  # heights at which a peak could go either way
 USUAL_CLUTTER = 0.2
-SUSPECT_CLUTTER, STRAY_GAIN = 0.17, 5.5  # past which found boxes raise the cut, so much faster
+STRAY_GAIN = 5.5  # how much faster more clutter than that raises the cut of found boxes
 BORDER = 0.35  # of an object's side: nearer to the photo's edge, it is cut and gives a lower peak
 SHADOW, WORTH_WEIGHING = (
     0.6,
@@ -40,7 +40,7 @@ def cut_for(peaks: Objects, boxes: np.ndarray, thresholds: Thresholds, found: bo
     cut = thresholds.boxed_share * np.median(known[known > 0])
     lowered = np.clip(cut, thresholds.lowest_cut, thresholds.usual_cut)
     clutter = clutter_of(peaks)
-    suspicion = STRAY_GAIN * max(0, clutter - SUSPECT_CLUTTER) * found
+    suspicion = STRAY_GAIN * max(0, clutter - USUAL_CLUTTER) * found
     return float(lowered + thresholds.clutter_gain * (clutter + suspicion))
 
 
