@@ -7,10 +7,8 @@ import numpy as np
 from torch import Tensor
 
 SURROUNDINGS = 7, 7  # in half patches
-GRAIN_SHARE, GRAIN_GAIN = (
-    0.15,
-    1.8,
-)  # the flattest patches show the grain, which bare ones stay near
+GRAIN_SHARE = 0.15  # of the patches: the flattest, which show the ground's grain
+GRAIN_GAIN = 1.8  # how far above that a bare patch may be
 SPACING = 2  # of the bare patches that are still encoded, each way
 TOKEN_STEP = 32  # each number of tokens needs its own kernels, and round numbers run quickest
 
@@ -39,9 +37,8 @@ def thin(pixels: Tensor, grid: tuple[int, int], bare_below: float, prefix: int) 
     nearby = cv2.dilate(contrast(pixels, grid), np.ones((6, 6), np.uint8), anchor=(2, 2))[::2, ::2]
     rows, columns = np.indices(grid).reshape(2, -1)
     blocks = np.ravel_multi_index((rows // SPACING, columns // SPACING), grid)
-    bare = np.flatnonzero(
-        nearby < min(bare_below, GRAIN_GAIN * np.quantile(nearby, GRAIN_SHARE) + 1)
-    )
+    grain = np.quantile(nearby, GRAIN_SHARE)
+    bare = np.flatnonzero(nearby < min(bare_below, GRAIN_GAIN * grain + 1))
     _, firsts, members = np.unique(blocks[bare], return_index=True, return_inverse=True)
     stand_ins = np.arange(nearby.size)
     stand_ins[bare] = bare[firsts][members]

@@ -74,6 +74,5 @@ class Encoder:
         patches = pixels.unflatten(2, (-1, self.patch)).unflatten(1, (-1, self.patch))
         strip = patches[:, rows, :, columns].permute(1, 2, 0, 3).flatten(2)
         tokens = np.concatenate([np.arange(prefix), prefix + kept])
-        return self._tokens(strip[None], positions[:, tokens], all_taps).index_select(
-            1, torch.from_numpy(stand_ins).to(self.device)
-        )
+        features = self._tokens(strip[None], positions[:, tokens], all_taps)
+        return features.index_select(1, torch.from_numpy(stand_ins).to(self.device))

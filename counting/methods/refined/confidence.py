@@ -10,10 +10,8 @@ WEAK = 0.18, 0.35  # heights at which a peak could go either way
 USUAL_CLUTTER = 0.2
 STRAY_GAIN = 5.5  # how much faster more clutter than that raises the cut of found boxes
 BORDER = 0.35  # of an object's side: nearer to the photo's edge, it is cut and gives a lower peak
-SHADOW, WORTH_WEIGHING = (
-    0.6,
-    0.03,
-)  # how far a peak weakens lower ones, in its sides, and its least height
+SHADOW = 0.6  # how far a peak weakens lower ones, in its sides
+WORTH_WEIGHING = 0.03  # the least height of either
 
 
 def boxed_heights(peaks: Objects, boxes: np.ndarray) -> np.ndarray:

@@ -45,10 +45,8 @@ def standing_out(boxed: Boxed, side: float) -> np.ndarray:
     for box, home in zip(boxed.boxes, view.homes(boxed.boxes), strict=True):
         difference = _against_the_ground(view, home, side)[0]
         centre = (box.reshape(2, 2).mean(0) / view.cell - (home.column, home.row))[::-1]
-        place = (
-            (centre * COLOURS_PER_CELL).astype(int).clip(0, np.subtract(difference.shape[:2], 1))
-        )
-        differences.append(difference[tuple(place)])
+        place = (centre * COLOURS_PER_CELL).astype(int)
+        differences.append(difference[tuple(place.clip(0, np.subtract(difference.shape[:2], 1)))])
     return np.mean(differences, 0)
 
 
@@ -58,16 +56,9 @@ def spots(view: View, window: Window, side: float, colour: np.ndarray) -> np.nda
     for share in SIDES:
         difference, spread = _against_the_ground(view, window, side * share)
         along = np.einsum("...c,c", difference, colour / strength)
-        alike = (along > LEAST_STRENGTH * strength) & (
-            along**2 > SAME_HUE**2 * _squares(difference)
-        )
-        clarities.append(along * alike / (spread + 1))
+        alike = along**2 > SAME_HUE**2 * _squares(difference)
+        clarities.append(along * alike * (along > LEAST_STRENGTH * strength) / (spread + 1))
     clarity = np.maximum(*clarities)
-    rows, columns = np.nonzero(
-        (clarity >= LEAST_CLARITY) & (clarity == cv2.dilate(clarity, np.ones((5, 5))))
-    )
-    cells = (np.column_stack([columns, rows]) + 0.5) / COLOURS_PER_CELL + (
-        window.column,
-        window.row,
-    )
-    return cells * view.cell
+    clearest = (clarity >= LEAST_CLARITY) & (clarity == cv2.dilate(clarity, np.ones((5, 5))))
+    cells = (np.argwhere(clearest)[:, ::-1] + 0.5) / COLOURS_PER_CELL
+    return np.add(cells, (window.column, window.row)) * view.cell

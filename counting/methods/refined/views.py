@@ -87,7 +87,7 @@ class View:
 
     @property
     def key(self) -> Hashable:
-        return self.photo.key, self.grid, self._bare_below
+        return self.photo.key, self.grid, self.faintest
 
     def precision(self) -> torch.autocast:
         return mixed_precision(self.context.device, self.head.scale.eight_bit)
